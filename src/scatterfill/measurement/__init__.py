@@ -1,0 +1,1 @@
+"""What is measured: acquisitions, masks, noise and the files that hold them."""
