@@ -1,27 +1,51 @@
 """One multi-static response matrix and its set-up."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from scatterfill.errors import ScatterfillError
 from scatterfill.measurement.acquisition import Acquisition
-from scatterfill.physics import Physics, circle
+from scatterfill.physics import MAX_DIRECTIONS, Physics, circle
+
+DERIVED: Any = None  # the default of a field that is worked out from the others
+SAME = 1e-6  # angles, and values relative to the largest, that agree to single precision are equal
 
 
 @dataclass(eq=False)
 class Measurement:
-    """`msr[i, j]` belongs to `incident[i]` and `observation[j]`. NaN marks a gap; a real array holds moduli."""
+    """`msr[i, j]` belongs to `incident[i]` and `observation[j]`. NaN marks a gap; a real array holds moduli.
+
+    Angles are in radians, by default equally spaced from 0. `bc` is "soft" unless an impedance is given.
+    """
 
     msr: np.ndarray
     k: float
-    incident: np.ndarray
-    observation: np.ndarray
-    bc: str = "soft"
+    incident: np.ndarray = DERIVED
+    observation: np.ndarray = DERIVED
+    bc: str = DERIVED
     impedance: float | None = None
     source_radius: float | None = None
     receiver_radius: float | None = None
     noise: float | None = None  # relative error of the entries, where it is known
+
+    def __post_init__(self) -> None:
+        self.msr = _matrix(self.msr)
+        self.incident = _angles("incident", self.incident, self.msr, "rows")
+        self.observation = _angles("observation", self.observation, self.msr.T, "columns")
+        self.k = real_number("k", self.k)
+        if self.impedance is not None:
+            self.impedance = real_number("impedance", self.impedance)
+        if self.bc is DERIVED:
+            self.bc = "soft" if self.impedance is None else "impedance"
+        self.bc = str(self.bc).strip().lower()
+        Physics(self.k, self.bc, self.impedance)
+        self.source_radius = _radius("source_radius", self.source_radius)
+        self.receiver_radius = _radius("receiver_radius", self.receiver_radius)
+        if self.noise is not None:
+            self.noise = noise_level(self.noise)
 
     @property
     def acquisition(self) -> Acquisition:
@@ -37,3 +61,102 @@ class Measurement:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.msr, dtype=dtype, copy=copy)
+
+
+def numbers(name: str, value: Any, *, real: bool = True) -> np.ndarray:
+    """`value` in double precision, with NaN where it is masked."""
+    try:
+        array = np.ma.asarray(value)
+    except ValueError:
+        raise ScatterfillError(f"{name} has rows of different lengths") from None
+    if array.dtype.kind not in ("iuf" if real else "iufc"):
+        found = {"U": "text", "S": "text", "O": "Python objects"}.get(array.dtype.kind, f"{array.dtype} values")
+        raise ScatterfillError(f"{name} must hold {'real ' if real else ''}numbers, not {found}")
+    return np.ma.filled(array.astype(complex if array.dtype.kind == "c" else float, order="C"), np.nan)
+
+
+def real_number(name: str, value: Any) -> float:
+    array = numbers(name, value)
+    if array.size != 1:
+        raise ScatterfillError(f"{name} must be one number, not {array.size}")
+    return array.item()
+
+
+def noise_level(value: Any) -> float:
+    noise = real_number("noise", value)
+    if not 0 <= noise < math.inf:
+        raise ScatterfillError(f"noise must be finite and not negative, not {noise}")
+    return noise
+
+
+def check_size(rows: int, columns: int) -> None:
+    if max(rows, columns) > MAX_DIRECTIONS:
+        raise ScatterfillError(f"msr is too large: {rows} × {columns}, and the limit is {MAX_DIRECTIONS} each way")
+
+
+def _matrix(value: Any) -> np.ndarray:
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        check_size(*value.shape)  # before it is copied
+    msr = numbers("msr", value, real=False)
+    if msr.ndim != 2 or not msr.size:
+        raise ScatterfillError(f"msr must be a 2-D matrix (incident × observation), but its shape is {msr.shape}")
+    check_size(*msr.shape)
+    known = ~np.isnan(msr)
+    if np.isinf(msr).any():
+        raise ScatterfillError(f"msr has infinite entries, first at {_first(np.isinf(msr))}; mark gaps with NaN")
+    if not known.any():
+        raise ScatterfillError("all entries of msr are missing (NaN)")
+    if not msr[known].any():
+        raise ScatterfillError("all measured entries of msr are zero")
+    if np.isrealobj(msr) and (msr < 0).any():
+        raise ScatterfillError(f"msr is real, so it holds moduli, but it has negative ones, first at {_first(msr < 0)}")
+    return msr
+
+
+def _first(flags: np.ndarray) -> list[int]:
+    return [int(index) for index in np.unravel_index(flags.argmax(), flags.shape)]
+
+
+def _angles(name: str, value: Any, msr: np.ndarray, axis: str) -> np.ndarray:
+    """The angles of the first axis of `msr`."""
+    if value is DERIVED:
+        return circle(len(msr))
+    angles = np.atleast_1d(numbers(name, value).squeeze())
+    if angles.ndim != 1:
+        raise ScatterfillError(f"the {name} angles must be a vector, but their shape is {angles.shape}")
+    if len(angles) != len(msr):
+        hint = " (if the matrix is transposed, use --transpose)" if len(angles) == msr.shape[1] else ""
+        raise ScatterfillError(f"the {len(angles)} {name} angles do not match the {len(msr)} {axis} of msr{hint}")
+    if not np.isfinite(angles).all():
+        raise ScatterfillError(f"the {name} angles must be finite, without NaN")
+    largest = abs(angles).max()
+    if largest > 4 * np.pi + 0.1 or (largest > 2 * np.pi and (angles % 1 == 0).all()):
+        raise ScatterfillError(
+            f"the {name} angles reach {largest:g}, so they are degrees, not radians (use --angles degrees)"
+        )
+    _check_repeats(name, angles, msr)
+    return angles
+
+
+def _check_repeats(name: str, angles: np.ndarray, msr: np.ndarray) -> None:
+    wrapped = (angles + SAME) % (2 * np.pi)
+    order = wrapped.argsort()
+    starts = np.flatnonzero(np.diff(wrapped[order], prepend=-1) > SAME)
+    if len(starts) == len(angles):
+        return
+    ordered = np.where(np.isnan(msr), complex(np.nan, np.nan), msr)[order]
+    for part in (ordered.real, ordered.imag):
+        spread = np.fmax.reduceat(part, starts) - np.fmin.reduceat(part, starts)
+        conflicts = (spread > SAME * np.nanmax(abs(msr))).any(1)
+        if conflicts.any():
+            angle = angles[order[starts[conflicts.argmax()]]]
+            raise ScatterfillError(
+                f"conflicting duplicates: the {name} angle {np.degrees(angle):g}° is repeated with different values"
+            )
+
+
+def _radius(name: str, value: Any) -> float | None:
+    radius = math.inf if value is None else real_number(name, value)
+    if not radius > 0:
+        raise ScatterfillError(f"{name} must be positive, not {radius}")
+    return radius if radius < math.inf else None
