@@ -88,7 +88,7 @@ def _settings(table: Table, columns: dict[str, int]) -> Fields:
     """Values from the lines above the header, then from columns. Only k and the frequency may vary by row."""
     fields: Fields = {}
     for line, name, text in table.settings:
-        if (role := role_of(name, SETTINGS)) and not role_of(text, PATTERNS | {"impedance": "^$", "frequency": "^$"}):
+        if role := role_of(name, SETTINGS):
             value = _setting(role, name, text, line)
             if fields.setdefault(role, value) != value:
                 raise ScatterfillError(f"line {line}: {role} is given twice, with different values")

@@ -16,6 +16,8 @@ NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf|infinity)"
 GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 may be a thousand and more
 COMMENT = re.compile(r"[#%](?!N/A|[A-Z/0]+[!?]|#+$)")  # but not a spreadsheet's #DIV/0! or ####
 SETTING = re.compile(r"[#%\s]*([^\W\d][^=:]*?)\s*[=:]\s*(.*)")
+BROKEN = re.compile(r"[-+.\d]*\d(?!.*[a-z]{3})|#", re.I)  # a mistyped number or a spreadsheet's error
+UNIT = re.compile(r"deg(rees?)?|°|rad(ians?)?|[cmµn]?m|[kmg]?hz|a\.u\.|-", re.I)
 GAPS = ("", "na", "n/a", "#n/a")
 
 Row = tuple[int, list[str]]  # the line number and the cells
@@ -75,8 +77,8 @@ def role_of(name: str, patterns: Mapping[str, str]) -> str | None:
 def read_table(path: Path, patterns: Mapping[str, str]) -> Table:
     """Read a table whose columns are recognised by `patterns`, a regular expression for each role."""
     lines = read_text(path).replace("\N{MINUS SIGN}", "-").split("\n")
-    delimiter = max("\t;,| ", key=lambda delimiter: _numeric_rows(lines, delimiter))
     try:
+        delimiter = max("\t;,| ", key=lambda delimiter: _numeric_rows(lines, delimiter))
         rows = list(_split(lines, delimiter))
     except csv.Error as error:
         raise ScatterfillError(f"not a table of numbers ({error})") from None
@@ -106,27 +108,21 @@ def read_table(path: Path, patterns: Mapping[str, str]) -> Table:
 
 def _split(lines: list[str], delimiter: str) -> Iterator[Row]:
     """The rows that are not empty."""
-    reader = csv.reader(
-        (line.strip() for line in lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True
-    )
-    line = 1
+    trimmed = map(str.strip, lines) if delimiter == " " else lines
+    reader, line = csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True), 1
     for cells in reader:
+        # A quoted note may span lines, but not swallow rows of numbers.
+        if reader.line_num > line and any(_count(text.split(delimiter)) > 1 for text in lines[line : reader.line_num]):
+            raise ScatterfillError(f"line {line} has an unclosed quote")
         if any(stripped := [cell.strip() for cell in cells]):
-            if reader.line_num > line and any(
-                delimiter in cell and _count(cell.split(delimiter)) > 1 for cell in cells
-            ):
-                raise csv.Error(f"line {line} has an unclosed quote")
             yield line, stripped
         line = reader.line_num + 1
 
 
 def _numeric_rows(lines: list[str], delimiter: str) -> int:
-    """How many of the first rows this delimiter splits into several numbers."""
-    try:
-        sample = list(islice(_split(lines, delimiter), 200))
-    except csv.Error:
-        return 0
-    return sum(_count(cells) > 1 for _, cells in sample)
+    """How many of the first lines this delimiter splits into several numbers."""
+    sample = islice(filter(str.strip, lines), 200)
+    return sum(_count(cells) > 1 for line in sample for _, cells in _split([line], delimiter))
 
 
 def _count(cells: list[str]) -> int:
@@ -142,18 +138,27 @@ def _names(cells: list[str], patterns: Mapping[str, str]) -> bool:
     return not _count(cells) and len({role_of(cell, patterns) for cell in cells} - {None}) > 1
 
 
+def _units(cells: list[str]) -> bool:
+    return (
+        not _count(cells)
+        and not any(map(BROKEN.match, cells))
+        and any(UNIT.fullmatch(cell.strip("()[]")) for cell in cells)
+    )
+
+
 def _start(rows: list[Row], patterns: Mapping[str, str]) -> int:
     """The index of the first data row. A broken row counts as data, so that it is reported and not dropped."""
-    start = None
+    start, below_header = None, False
     for index, (_, cells) in enumerate(rows):
         filled = [cell for cell in cells if cell]
+        setting = SETTING.fullmatch(" ".join(filled)) or (not below_header and role_of(filled[0], patterns))
         if _names(cells, patterns):
-            start = None
-        elif COMMENT.match(cells[0]) or SETTING.fullmatch(" ".join(filled)) or role_of(filled[0], patterns):
+            start, below_header = None, True
+        elif setting or COMMENT.match(cells[0]) or _units(cells):
             continue
-        elif _count(cells) > 1 and _count(cells) >= len(filled) / 2:
+        elif _count(cells) >= max(2, len(filled) / 2):
             return index if start is None else start
-        elif start is None and (_count(cells) or re.match(r"[-+#]?[\d.,]+(\s|$)", filled[0])):
+        elif start is None and (below_header or _count(cells) or all(map(BROKEN.match, filled))):
             start = index
     return len(rows) if start is None else start
 
@@ -163,7 +168,7 @@ def _header(above: list[Row], first: list[str], patterns: Mapping[str, str], del
     candidates = [cells[1:] if delimiter == " " and cells[0] in "#%" else cells for _, cells in reversed(above)]
     for index, cells in enumerate(candidates):
         if _names(cells, patterns) and (delimiter != " " or len(cells) == len(first)):
-            units = candidates[index - 1] if index and not COMMENT.match(candidates[index - 1][0]) else []
+            units = candidates[index - 1] if index and _units(candidates[index - 1]) else []
             return [f"{name} {''.join(units[i : i + 1])}".strip() if name else "" for i, name in enumerate(cells)]
     last = candidates[0] if candidates else []
     return last if _width(last) == _width(first) and not _count(last) and not _setting(last, delimiter) else []
