@@ -8,9 +8,27 @@ from scatterfill.measurement.measurement import Measurement
 
 
 def direct(measurement: Measurement, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    k, known = measurement.k, np.where(np.isnan(measurement.msr), 0, measurement.msr)
-    reach = np.hypot(abs(x).max(), abs(y).max())
-    msr, incident, observation = as_plane_waves(measurement, known / abs(known).max(), reach)
+    return _project(measurement, _known(measurement), x, y)
+
+
+def filtered(measurement: Measurement, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The functional of the reflections alone, which shows walls and leaves cavities dark."""
+    return _project(measurement, reflections(measurement), x, y)
+
+
+def reflections(measurement: Measurement) -> np.ndarray:
+    """The entries weighted by |x̂ − d|/2. This mutes forward scattering, which is strong but tells no position."""
+    turn = measurement.incident[:, None] - measurement.observation
+    return _known(measurement) * (abs(np.sin(turn / 2)) + 0.01)
+
+
+def _known(measurement: Measurement) -> np.ndarray:
+    return np.where(np.isnan(measurement.msr), 0, measurement.msr) / np.nanmax(abs(measurement.msr))
+
+
+def _project(measurement: Measurement, entries: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    k, reach = measurement.k, np.hypot(abs(x).max(), abs(y).max())
+    msr, incident, observation = as_plane_waves(measurement, entries, reach)
     (nodes_x, to_x), (nodes_y, to_y) = _nodes(x, 2 * k), _nodes(y, 2 * k)
     source_x, source_y = plane_waves(-k, incident, nodes_x, nodes_y)
     receiver_x, receiver_y = plane_waves(k, observation, nodes_x, nodes_y)

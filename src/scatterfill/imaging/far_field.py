@@ -50,7 +50,7 @@ def fit(measurement: Measurement, centre: complex, radius: float, noise: float |
         return [basis[:, most - order : most + order + 1] for basis in bases]
 
     order = most if _stable(cut(most)) else bisect_left(range(most), True, key=lambda n: not _stable(cut(n))) - 1
-    if order < min(max(k * radius, 1), most):
+    if order < min(max(0.8 * k * radius, 1), most):
         raise ScatterfillError(
             f"this method needs full data, but the angles have gaps too wide for the obstacle; {ADVICE}"
         )

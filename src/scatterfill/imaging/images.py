@@ -7,13 +7,14 @@ import numpy as np
 
 from scatterfill.errors import ScatterfillError
 from scatterfill.imaging import far_field, sampling
-from scatterfill.imaging.direct import direct
+from scatterfill.imaging.direct import direct, filtered
 from scatterfill.imaging.location import locate
 from scatterfill.imaging.waves import require_phases
 from scatterfill.measurement.measurement import Measurement, noise_level, numbers
 
+PROJECTING = {"direct": direct, "filtered": filtered}
 SAMPLING = {"factorization": sampling.factorization, "lsm": sampling.lsm, "music": sampling.music}
-METHODS = ("direct", *SAMPLING)
+METHODS = (*PROJECTING, *SAMPLING)
 MAX_PIXELS = 2048
 MAX_EXTENT = 2000  # k × the distance from the origin to the window's farthest edge
 
@@ -39,7 +40,7 @@ def image(
 ) -> Image:
     """Image the obstacle on a square window, which by default holds it with a margin.
 
-    `centre` is (x, y). The relative `noise` regularises the methods other than "direct"; by default it is the
+    `centre` is (x, y). The relative `noise` regularises factorization, lsm and music; by default it is the
     measurement's own, or else estimated from the data.
     """
     if method not in METHODS:
@@ -50,12 +51,12 @@ def image(
     require_phases(measurement)
     if method in SAMPLING:
         far_field.require_full(measurement, method)
-    disc = locate(measurement)
+    disc = locate(measurement, bright=0.33)  # low enough for a large obstacle beside a glinting small one
     x, y = _window(measurement.k, *disc, pixels, centre, half_width)
     if method in SAMPLING:
         indicator = SAMPLING[method](far_field.fit(measurement, *disc, noise), x, y)
     else:
-        indicator = direct(measurement, x, y)
+        indicator = PROJECTING[method](measurement, x, y)
     return Image(x, y, indicator / indicator.max(), method)
 
 
@@ -67,7 +68,7 @@ def _window(
         raise ScatterfillError(f"the centre must be two finite numbers, x and y, not {middle.ravel().tolist()}")
     if half_width is None:
         # Incomplete data show only the lit side, so the margin has room for the other.
-        half_width = 2 * radius + np.pi / k + abs(complex(*middle) - found)
+        half_width = 1.5 * radius + np.pi / k + abs(complex(*middle) - found)
     if not half_width > 0:
         raise ScatterfillError(f"the half-width must be positive, not {half_width}")
     if (extent := k * (abs(middle).max() + half_width)) > MAX_EXTENT:

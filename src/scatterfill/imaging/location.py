@@ -2,30 +2,33 @@
 
 import numpy as np
 
+from scatterfill.imaging.direct import reflections
 from scatterfill.imaging.waves import as_plane_waves, gaps, require_phases
 from scatterfill.measurement.measurement import Measurement
 
 PIXEL = 0.6  # lengths here are in units of 1/k
 REACH = (8.0, 300.0)  # the least and the most distance from the origin that is searched
-BRIGHT = 0.43  # the share of the peak amplitude that counts as obstacle
 
 
-def locate(measurement: Measurement) -> tuple[complex, float]:
-    """The centre x + iy and the radius of the smallest disc round the bright part of a wide, coarse image."""
+def locate(measurement: Measurement, *, bright: float = 0.43) -> tuple[complex, float]:
+    """The centre x + iy and the radius of the smallest disc round the bright part of a wide, coarse image.
+
+    `bright` is the share of the peak amplitude that counts as obstacle; a lower one gives a safer, larger disc.
+    """
     require_phases(measurement)
     k, known = measurement.k, ~np.isnan(measurement.msr)
     steps = _step(measurement.incident[known.any(1)]), _step(measurement.observation[known.any(0)])
     radii = [radius for radius in (measurement.source_radius, measurement.receiver_radius) if radius]
     inside = 0.9 * k * min(radii, default=np.inf)
     # Angles `step` apart echo each scatterer 2π/step away from itself.
-    reach = max(min(float(np.clip(2 * np.pi / min(steps), *REACH)), inside), 4 * PIXEL)
+    reach = min(float(np.clip(2 * np.pi / min(steps), *REACH)), inside)
     points, amplitude = _survey(measurement, reach)
     peak = amplitude.argmax()
     clutter = 4.5 * np.median(amplitude)  # what noise and irregular gaps reach by chance
-    threshold = np.clip(clutter, BRIGHT * amplitude[peak], 0.9 * amplitude[peak])
+    threshold = np.clip(clutter, bright * amplitude[peak], 0.9 * amplitude[peak])
     unaliased = abs(points - points[peak]) < 0.7 * reach
     centre, radius = _enclose(points[(amplitude >= threshold) & unaliased])
-    return centre / k, max(radius, PIXEL) / k
+    return centre / k, min(max(radius, PIXEL), inside) / k
 
 
 def _step(angles: np.ndarray) -> float:
@@ -37,10 +40,7 @@ def _step(angles: np.ndarray) -> float:
 
 def _survey(measurement: Measurement, reach: float) -> tuple[np.ndarray, np.ndarray]:
     """Points within `reach`, and the back-projection's amplitude there: each entry is one Fourier coefficient."""
-    # The weight mutes forward scattering, which is strong but tells no position.
-    turn = measurement.incident[:, None] - measurement.observation
-    weighted = np.where(np.isnan(measurement.msr), 0, measurement.msr) * (abs(np.sin(turn / 2)) + 0.01)
-    msr, incident, observation = as_plane_waves(measurement, weighted, reach / measurement.k)
+    msr, incident, observation = as_plane_waves(measurement, reflections(measurement), reach / measurement.k)
     size = 64 * int(np.ceil(4 * reach / PIXEL / 64))  # twice the field of view, since the frequencies are rounded
     transfer = (np.exp(1j * incident)[:, None] - np.exp(1j * observation)) * size * PIXEL / (2 * np.pi)
     spectrum = np.zeros((size, size), np.complex64)
