@@ -1,0 +1,35 @@
+"""Retrieve full far-field data from incomplete measurements, image the obstacle, and say how far to trust it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scatterfill.errors import ScatterfillError
+    from scatterfill.formats import load, save
+    from scatterfill.imaging import image
+    from scatterfill.measurement.measurement import Measurement
+    from scatterfill.retrieving import Retrieval, retrieve
+    from scatterfill.simulation import simulate, simulate_many
+
+__all__ = [
+    "Measurement", "Retrieval", "ScatterfillError", "image", "load", "retrieve", "save", "simulate", "simulate_many",
+]  # fmt: skip
+
+# Imported on first use, so that `--help` and a dry run load no numerical library that they do not need.
+_HOMES = {
+    "Measurement": "measurement.measurement",
+    "Retrieval": "retrieving",
+    "ScatterfillError": "errors",
+    "image": "imaging",
+    "load": "formats",
+    "retrieve": "retrieving",
+    "save": "formats",
+    "simulate": "simulation",
+    "simulate_many": "simulation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'scatterfill' has no attribute {name!r}")
+    return getattr(import_module(f"scatterfill.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Obstacles: closed curves, named test shapes and random families."""

@@ -1,0 +1,132 @@
+"""Solve many smooth single obstacles, each with as few nodes as the tolerance allows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from scatterfill.arrays import Array, batches, host, like, namespace
+from scatterfill.errors import ScatterfillError
+from scatterfill.physics import Physics, circle
+from scatterfill.shapes.curves import reach
+from scatterfill.solver import harmonics, resolution
+from scatterfill.solver.boundary import Boundary
+from scatterfill.solver.equation import Derivative, Equation
+from scatterfill.solver.waves import Waves
+
+# Matrix entries in one batch: what fits a CPU's cache, and what keeps a GPU busy.
+CPU_ENTRIES, GPU_ENTRIES = 100_000, 30_000_000
+
+# Once glibc has seen a block this large freed, it keeps the batches' work arrays instead of returning them to the
+# kernel and faulting them in again (see M_MMAP_THRESHOLD in mallopt(3)).
+np.empty(30 << 20, np.uint8)
+
+
+@dataclass(frozen=True)
+class Solution:
+    rows: np.ndarray  # which of the curves
+    nodes: int
+    msr: Array
+    derivative: Derivative | None
+
+
+def batch_size(array: Array, entries: int) -> int:
+    return max(1, (CPU_ENTRIES if isinstance(array, np.ndarray) else GPU_ENTRIES) // entries)
+
+
+def _merged(sources: Waves, others: Waves) -> tuple[Waves, np.ndarray]:
+    """The sources followed by those other waves that are new, and where each of the others is found."""
+    same = abs(np.exp(1j * others.angles)[:, None] - np.exp(1j * sources.angles)) < 1e-13
+    new = ~same.any(1)
+    places = np.where(new, len(sources) + np.cumsum(new) - 1, same.argmax(1))
+    return Waves(np.r_[sources.angles, others.angles[new]], sources.radius), places
+
+
+class Solver:
+    """Far fields for one set of sources and receivers."""
+
+    def __init__(self, physics: Physics, sources: Waves, receivers: Waves) -> None:
+        self.physics, self.sources, self.receivers = physics, sources, receivers.reversed()
+        self.observation = receivers.angles
+        self.shape = len(sources), len(receivers)
+        self._shared = _merged(sources, self.receivers) if sources.radius == receivers.radius else None
+        self._interpolators: dict[int, harmonics.Interpolator] = {}
+
+    def far_fields(self, curves: Array, tol: float, single: bool = False) -> Array:
+        """One matrix for each curve, where the curves live; complex64 if `single`."""
+        xp = namespace(curves)
+        out = xp.empty((len(curves), *self.shape), dtype=xp.complex64 if single else xp.complex128, device=curves.device)
+        for solution in self.solutions(curves, tol, single=single):
+            out[like(curves, solution.rows)] = solution.msr
+        return out
+
+    def solutions(
+        self, curves: Array, tol: float, *, derivative: bool = False, single: bool = False, give_up_at: int | None = None
+    ) -> Iterator[Solution]:
+        """Batches in any order. One that misses the tolerance is solved again, and the later solution counts.
+
+        A curve that needs more than `give_up_at` nodes gets that many; without it, too hard a curve is an error.
+        """
+        limit = give_up_at or resolution.MAX_NODES
+        counts = resolution.first_guess(curves, self.physics, tol)
+        if not give_up_at and counts.max() > 1.3 * limit:
+            raise self._too_hard(tol)
+        directions = np.zeros_like(counts) if derivative else self._coarse_counts(curves, tol)
+        waiting: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for row, key in enumerate(zip(counts.clip(0, limit).tolist(), directions.tolist(), strict=True)):
+            waiting[key].append(row)
+        while waiting:
+            count, coarse = min(waiting)
+            for rows in batches(np.array(waiting.pop((count, coarse))), batch_size(curves, count**2)):
+                some = curves[like(curves, rows)]
+                equation = Equation(Boundary.on(some, count), self.physics)
+                waves, density, msr, change = (
+                    self._coarse(equation, coarse) if coarse else self.direct(equation, derivative)
+                )
+                errors = resolution.estimate(some, equation, self.physics, waves, density)
+                if (missed := ~(errors <= tol)).any() and count < limit:
+                    for row, more in zip(rows[missed], resolution.next_guess(count, errors[missed], tol), strict=True):
+                        waiting[min(int(more), limit), coarse].append(row)
+                    if missed.all():
+                        continue
+                elif missed.any() and not give_up_at:
+                    raise self._too_hard(tol)
+                if single:
+                    msr = namespace(msr).asarray(msr, dtype=namespace(msr).complex64)
+                yield Solution(rows, count, self._interpolators[coarse](msr) if coarse else msr, change)
+
+    def direct(self, equation: Equation, derivative: bool = False) -> tuple[Array, Array, Array, Derivative | None]:
+        """Solve for each source: the waves on the boundary, the densities, the matrices and their derivative."""
+        rows = len(self.sources)
+        if self._shared:
+            waves, places = self._shared
+            traces = equation.traces(waves)
+            places = like(traces[0], places)
+        else:
+            both = zip(equation.traces(self.sources), equation.traces(self.receivers), strict=True)
+            values, fluxes = (namespace(pair[0]).concatenate(pair, -1) for pair in both)
+            traces, places = (values, fluxes), like(values, rows + np.arange(len(self.receivers)))
+        density = equation.solve(traces if derivative else (traces[0][..., :rows], traces[1][..., :rows]))
+        msr = equation.far_field(density[..., :rows], (traces[0][..., places], traces[1][..., places]))
+        change = equation.derivative(density[..., :rows], density[..., places]) if derivative else None
+        return traces[0], density, msr, change
+
+    def _coarse_counts(self, curves: Array, tol: float) -> np.ndarray:
+        """The number of directions from which to interpolate, or 0 where the sources themselves are no more."""
+        counts = harmonics.enough_directions(self.physics.k * host(reach(curves)), tol)
+        plane = self.sources.radius is None and self.receivers.radius is None
+        return np.where(plane & (counts < len(self.sources)), counts, 0)
+
+    def _coarse(self, equation: Equation, count: int) -> tuple[Array, Array, Array, None]:
+        if count not in self._interpolators:
+            self._interpolators[count] = harmonics.Interpolator(count, self.sources, self.receivers)
+        traces = equation.traces(self._interpolators[count].waves)
+        density = equation.solve(traces)
+        return traces[0], density, equation.far_field(density, traces), None
+
+    def _too_hard(self, tol: float) -> ScatterfillError:
+        return ScatterfillError(
+            f"a curve needs more than {resolution.MAX_NODES} nodes for a tolerance of {tol:g} at k = {self.physics.k:g}: "
+            "it is too large, too thin or has corners (give corners as a polygon, or loosen the tolerance)"
+        )

@@ -1,0 +1,22 @@
+"""Batched linear solves."""
+
+import numpy as np
+from scipy.linalg.blas import ztrsm
+from scipy.linalg.lapack import zgetrf
+
+from scatterfill.arrays import Array, namespace
+
+
+def solve(matrices: Array, loads: Array) -> Array:
+    """Solve A X = B for a batch, overwriting both. A singular matrix gives non-finite values, not an error."""
+    if namespace(matrices) is not np:
+        return namespace(matrices).linalg.solve_ex(matrices, loads).result
+    # To LAPACK, C-ordered arrays are Aᵀ and Bᵀ. Solving Xᵀ Aᵀ = Bᵀ needs no copy and beats numpy.linalg.solve.
+    loads, unmoved = np.ascontiguousarray(loads), np.arange(matrices.shape[1])
+    for matrix, load in zip(matrices, loads, strict=True):
+        factors, pivots, _ = zgetrf(matrix.T, overwrite_a=True)
+        ztrsm(1, factors, load.T, side=1, overwrite_b=True)
+        ztrsm(1, factors, load.T, side=1, lower=True, diag=True, overwrite_b=True)
+        for row in np.flatnonzero(pivots != unmoved)[::-1]:
+            load[[row, pivots[row]]] = load[[pivots[row], row]]
+    return loads
