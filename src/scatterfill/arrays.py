@@ -35,6 +35,10 @@ def contiguous(array: Array) -> Array:
     return np.ascontiguousarray(array) if isinstance(array, np.ndarray) else array.resolve_conj().contiguous()
 
 
+def single(array: Array) -> Array:
+    return namespace(array).asarray(array, dtype=namespace(array).complex64)
+
+
 def as_real(array: Array) -> Array:
     """Complex numbers as interleaved real and imaginary parts along the last axis; real ones as they are."""
     return contiguous(array).view(array.real.dtype)

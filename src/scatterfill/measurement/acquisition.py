@@ -8,6 +8,9 @@ import numpy as np
 from scatterfill.physics import Physics
 
 
+THIN = 2100  # measured entries that are plenty for a network and for the search
+
+
 @dataclass(frozen=True, eq=False)
 class Acquisition:
     """Rows are the directions in which the incident waves travel, columns the observation directions."""
@@ -19,6 +22,7 @@ class Acquisition:
     phased: bool = True
     source_radius: float | None = None
     receiver_radius: float | None = None
+    hub: complex = 0  # the centre of the antennas' circles, if the origin has been moved to the obstacle
 
     def observe(self, msr: np.ndarray) -> np.ndarray:
         """The measured entries of complete matrices, one vector for each."""
@@ -40,12 +44,25 @@ class Acquisition:
         """The same measured entries, without the rows and columns that hold none."""
         return self.subset(self.mask.any(1), self.mask.any(0))
 
+    def thinned(self) -> tuple[Self, np.ndarray]:
+        """The acquisition with rows and columns left out evenly until few entries remain; and which entries do."""
+        whole = self.trimmed()
+        kept = [angles.argsort() for angles in (whole.incident, whole.observation)]
+        while (mask := whole.mask[np.ix_(*kept)]).sum() > THIN:
+            kept = [index[used] for index, used in zip(kept, (mask.any(1), mask.any(0)), strict=True)]
+            longer = int(len(kept[1]) >= len(kept[0]))
+            kept[longer] = kept[longer][::2]
+        rows, columns = (np.isin(np.arange(size), index) for size, index in zip(whole.mask.shape, kept, strict=True))
+        return whole.subset(rows, columns).trimmed(), np.outer(rows, columns)[whole.mask]
+
     def to_json(self) -> dict[str, Any]:
         fields = vars(self) | {"physics": vars(self.physics), "mask": self.mask.astype(int)}
+        fields["hub"] = [self.hub.real, self.hub.imag]
         return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in fields.items()}
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
         arrays = {name: np.array(fields[name]) for name in ("incident", "observation")}
         typed: dict[str, Any] = {"physics": Physics(**fields["physics"]), "mask": np.array(fields["mask"], bool)}
+        typed["hub"] = complex(*fields["hub"])
         return cls(**(fields | arrays | typed))

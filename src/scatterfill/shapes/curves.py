@@ -109,5 +109,13 @@ def by_arclength(points: np.ndarray, new: int) -> np.ndarray:
     return curves * np.exp(-1j * modes(curves) * np.angle(curves[:, new + 1, None]))
 
 
+def along_polygon(corners: np.ndarray, count: int) -> np.ndarray:
+    """`count` points on each polygon, the corners among them."""
+    sides = np.array_split(np.arange(count), corners.shape[-1])
+    edge = np.repeat(np.arange(len(sides)), [len(side) for side in sides])
+    steps = np.concatenate([np.arange(len(side)) / len(side) for side in sides])
+    return corners[..., edge] + (np.roll(corners, -1, -1) - corners)[..., edge] * steps
+
+
 def as_xy(points: np.ndarray) -> np.ndarray:
     return np.stack([points.real, points.imag], -1)

@@ -30,8 +30,7 @@ class Polygon:
     vertices: np.ndarray  # x + iy
 
     def outline(self) -> np.ndarray:
-        steps = np.linspace(0, 1, -(-512 // len(self.vertices)), endpoint=False)
-        return (self.vertices[:, None] + (np.roll(self.vertices, -1) - self.vertices)[:, None] * steps).ravel()
+        return curves.along_polygon(self.vertices, max(512, 32 * len(self.vertices)))
 
     def rotated(self, angle: float, shift: complex = 0) -> "Polygon":
         return Polygon(self.vertices * np.exp(1j * angle) + shift)

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scatterfill.arrays import Array, batches, host, like, namespace
+from scatterfill.arrays import Array, batches, host, like, namespace, single
 from scatterfill.errors import ScatterfillError
 from scatterfill.physics import Physics, circle
 from scatterfill.shapes.curves import reach
 from scatterfill.solver import harmonics, resolution
 from scatterfill.solver.boundary import Boundary
 from scatterfill.solver.equation import Derivative, Equation
+from scatterfill.solver.standing import Interpolator
 from scatterfill.solver.waves import Waves
 
 # Matrix entries in one batch: what fits a CPU's cache, and what keeps a GPU busy.
@@ -40,7 +41,7 @@ def _merged(sources: Waves, others: Waves) -> tuple[Waves, np.ndarray]:
     same = abs(np.exp(1j * others.angles)[:, None] - np.exp(1j * sources.angles)) < 1e-13
     new = ~same.any(1)
     places = np.where(new, len(sources) + np.cumsum(new) - 1, same.argmax(1))
-    return Waves(np.r_[sources.angles, others.angles[new]], sources.radius), places
+    return replace(sources, angles=np.r_[sources.angles, others.angles[new]]), places
 
 
 class Solver:
@@ -51,18 +52,18 @@ class Solver:
         self.observation = receivers.angles
         self.shape = len(sources), len(receivers)
         self._shared = _merged(sources, self.receivers) if sources.radius == receivers.radius else None
-        self._interpolators: dict[int, harmonics.Interpolator] = {}
+        self._interpolators: dict[int, Interpolator] = {}
 
-    def far_fields(self, curves: Array, tol: float, single: bool = False) -> Array:
-        """One matrix for each curve, where the curves live; complex64 if `single`."""
+    def far_fields(self, curves: Array, tol: float, complex64: bool = False) -> Array:
+        """One matrix for each curve, where the curves live."""
         xp = namespace(curves)
-        out = xp.empty((len(curves), *self.shape), dtype=xp.complex64 if single else xp.complex128, device=curves.device)
-        for solution in self.solutions(curves, tol, single=single):
+        out = xp.empty((len(curves), *self.shape), dtype=xp.complex64 if complex64 else xp.complex128, device=curves.device)
+        for solution in self.solutions(curves, tol, complex64=complex64):
             out[like(curves, solution.rows)] = solution.msr
         return out
 
     def solutions(
-        self, curves: Array, tol: float, *, derivative: bool = False, single: bool = False, give_up_at: int | None = None
+        self, curves: Array, tol: float, *, derivative: bool = False, complex64: bool = False, give_up_at: int | None = None
     ) -> Iterator[Solution]:
         """Batches in any order. One that misses the tolerance is solved again, and the later solution counts.
 
@@ -92,8 +93,8 @@ class Solver:
                         continue
                 elif missed.any() and not give_up_at:
                     raise self._too_hard(tol)
-                if single:
-                    msr = namespace(msr).asarray(msr, dtype=namespace(msr).complex64)
+                if complex64:
+                    msr = single(msr)
                 yield Solution(rows, count, self._interpolators[coarse](msr) if coarse else msr, change)
 
     def direct(self, equation: Equation, derivative: bool = False) -> tuple[Array, Array, Array, Derivative | None]:
@@ -120,7 +121,7 @@ class Solver:
 
     def _coarse(self, equation: Equation, count: int) -> tuple[Array, Array, Array, None]:
         if count not in self._interpolators:
-            self._interpolators[count] = harmonics.Interpolator(count, self.sources, self.receivers)
+            self._interpolators[count] = Interpolator(count, self.sources, self.receivers)
         traces = equation.traces(self._interpolators[count].waves)
         density = equation.solve(traces)
         return traces[0], density, equation.far_field(density, traces), None

@@ -1,12 +1,12 @@
 """Quadrature nodes on a batch of boundaries, and the operators that depend only on their number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
-from scatterfill.arrays import Array, namespace
+from scatterfill.arrays import Array, namespace, on
 from scatterfill.physics import circle
 from scatterfill.shapes.curves import sample
 
@@ -25,6 +25,9 @@ class Boundary:
     def on(cls, curves: Array, count: int) -> Self:
         z, dz, ddz = (sample(curves, count, n) * (2 * np.pi / count) ** n for n in range(3))
         return cls(z, dz, ddz, (count,))
+
+    def on_device(self, device: str) -> Self:
+        return replace(self, z=on(device, self.z), dz=on(device, self.dz), ddz=on(device, self.ddz))
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scatterfill.arrays import Array, contiguous, like, namespace, real_times
+from scatterfill.arrays import Array, contiguous, like, namespace, real_times, single
 from scatterfill.physics import Physics, gamma
 from scatterfill.solver import linear, pairs
 from scatterfill.solver.boundary import Boundary, differentiation, log_weights
@@ -29,6 +29,9 @@ class Derivative:
     left: Array
     right: Array
 
+    def __getitem__(self, scenes: slice) -> "Derivative":
+        return Derivative(self.normals[scenes], self.left[scenes], self.right[scenes])
+
     def displacements(self, motions: Array) -> Array:
         """Normal displacements [scene, parameter, n] for motions [parameter, node]."""
         rounds = self.left.shape[1] // motions.shape[-1]
@@ -39,6 +42,12 @@ class Derivative:
         weighted = self.displacements(motions)[:, :, None] * contiguous(self.left.mT)[:, None]
         scenes, parameters, rows, nodes = weighted.shape
         return (weighted.reshape(scenes, -1, nodes) @ self.right).reshape(scenes, parameters, rows, -1)
+
+    def jacobian_at(self, motions: Array, rows: Array, columns: Array) -> Array:
+        """dF [scene, parameter, entry] for listed entries, in single precision."""
+        products = contiguous(single(self.left.mT))[:, rows]
+        products *= contiguous(single(self.right.mT))[:, columns]
+        return single(self.displacements(motions)) @ products.mT
 
 
 class Equation:
@@ -51,14 +60,14 @@ class Equation:
         self.speed = abs(dz)
         self.coupling = self._coupling()
         weights = log_weights(boundary.counts)
-        self.matrix, single, self.cauchy = pairs.fill(k * z, k * dz, self.coupling, weights, not self.soft)
+        self.matrix, layer, self.cauchy = pairs.fill(k * z, k * dz, self.coupling, weights, not self.soft)
         if self.soft:
             return
         eye, coupling = like(z, np.eye(z.shape[1])), self.coupling[..., None]
-        double = (self.matrix + 1j * coupling * single).mT - eye
+        double = (self.matrix + 1j * coupling * layer).mT - eye
         normals = xp.stack([k * dz.real, k * dz.imag], -1)
         # Maue's identity: T = d/ds S d/ds + k² ν·Sν.
-        hypersingular = (normals @ normals.mT) * single - self._along(self._along(single).mT)
+        hypersingular = (normals @ normals.mT) * layer - self._along(self._along(layer).mT)
         absorption = -1j * k * self.impedance * self.speed[:, None]
         self.matrix = absorption * self.matrix - hypersingular - 1j * coupling * (eye - double)
 

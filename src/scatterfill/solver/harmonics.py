@@ -6,7 +6,6 @@ import numpy as np
 
 from scatterfill.arrays import Array, like, real_times
 from scatterfill.physics import circle
-from scatterfill.solver.waves import StandingWaves, Waves
 
 _RATIOS = np.geomspace(1 - 1e-9, 1e-30, 2000)
 _EXPONENTS = np.arccosh(1 / _RATIOS) - np.sqrt(1 - _RATIOS**2)
@@ -36,19 +35,15 @@ def interpolation(count: int, angles: np.ndarray) -> np.ndarray:
     return ((np.exp(1j * angles[:, None] * m) * shares) @ np.exp(-1j * m[:, None] * circle(count))).real
 
 
-class Interpolator:
-    """Takes the responses between standing waves on a coarse circle to those between any plane waves."""
+def transformed(matrices: Array, rows: np.ndarray, columns: np.ndarray) -> Array:
+    """rows · M · columnsᵀ for real `rows` and `columns`, in the precision of the complex batch M."""
+    left, right = (like(matrices, matrix.astype(f"f{matrices.real.itemsize}")) for matrix in (rows, columns))
+    return real_times(left, real_times(right, matrices.mT).mT)
 
-    def __init__(self, count: int, sources: Waves, reversed_receivers: Waves) -> None:
-        self.waves = StandingWaves(circle(count)[: count // 2])
-        self.phases = np.outer(*[np.tile([1, 1j], count // 2)] * 2)
-        self.matrices = []
-        for waves in sources, reversed_receivers:
-            along, against = np.split(interpolation(count, waves.angles), 2, 1)
-            self.matrices.append(np.stack([along + against, along - against], -1).reshape(-1, count))
 
-    def __call__(self, coarse: Array) -> Array:
-        """In the precision of `coarse`."""
-        rows, columns = (like(coarse, matrix.astype(f"f{coarse.real.itemsize}")) for matrix in self.matrices)
-        phases = like(coarse, self.phases.astype(f"c{coarse.itemsize}"))
-        return real_times(rows, real_times(columns, coarse.mT * phases).mT)
+def resampled(msr: np.ndarray, count: int, turn: float = 0) -> np.ndarray:
+    """Full-circle matrices on `count` directions, with the obstacle turned by an angle."""
+    if count == msr.shape[-1] and not turn:
+        return msr
+    matrix = interpolation(msr.shape[-1], circle(count) - turn)
+    return transformed(msr, matrix, matrix)

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from scatterfill.arrays import batches
 from scatterfill.physics import Physics, circle
@@ -37,6 +36,8 @@ def graded(vertices: np.ndarray, counts: np.ndarray, power: float) -> Boundary:
 
 def _crowding(points: np.ndarray, others: list[np.ndarray], floor: float) -> np.ndarray:
     """A smooth stand-in for 1 / (distance to the closed polylines `others`), at most about 1 / `floor`."""
+    from scipy.spatial.distance import cdist
+
     total = np.zeros(len(points))
     for outline in others:
         lengths = abs(np.roll(outline, -1) - np.roll(outline, 1)) / 2

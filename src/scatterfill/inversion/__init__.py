@@ -1,0 +1,1 @@
+"""Fitting shapes to a measurement through the solver, and judging the result."""

@@ -1,0 +1,130 @@
+"""The method `refined`: from the network's guesses to shapes that explain the data, and how far to trust them."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from scatterfill.arrays import energy
+from scatterfill.errors import ScatterfillError
+from scatterfill.inversion.fitting import Fit
+from scatterfill.inversion.guesses import Guesser
+from scatterfill.inversion.posterior import Posterior, mixture, posterior
+from scatterfill.inversion.problem import Problem
+from scatterfill.inversion.search import FINEST, Search, ranked
+from scatterfill.inversion.series import Sampler, SeriesFit, disc_power
+from scatterfill.learning.model import Model
+from scatterfill.measurement.acquisition import Acquisition
+from scatterfill.measurement.estimates import Estimates
+from scatterfill.physics import circle, translation
+from scatterfill.solver.harmonics import resampled
+
+# Bounds on the misfit beyond the noise: the solver's own error, and a shape that misses something in the data.
+EXACT, POOR = 1e-6, 0.05
+STARTS = 24
+CAUTION = 1.15  # on the linearised posterior, whose error would exceed twice its expectation in one case of twenty
+
+
+class Refiner:
+    """`acquisition` is the model's own, or one whose thinned form is."""
+
+    def __init__(
+        self,
+        model: Model,
+        acquisition: Acquisition,
+        directions: int,
+        *,
+        noise: float | None = None,
+        effort: int = 1,
+        device: str = "cpu",
+    ) -> None:
+        self.guesser, self.directions, self.effort = Guesser(model), directions, effort
+        self.problem = Problem(acquisition, self.guesser.radius, noise, device)
+        thin, self.searched = acquisition.thinned()
+        self.inputs = self.searched if model.acquisition.mask.sum() < len(self.searched) else slice(None)
+        # The search makes many small solves, for which a GPU is no help.
+        same = device == "cpu" and self.searched.all()
+        self.thin = self.problem if same else Problem(thin, self.guesser.radius, noise)
+
+    def __call__(self, entries: np.ndarray) -> Estimates:
+        entries = entries.astype(np.result_type(entries, float))
+        left, parts = np.ones(len(entries), bool), []
+        if not self.guesser.free_centre:  # a family narrow enough to be a prior of its own
+            fit = self._within_family(entries)
+            left = ~(fit.unexplained <= EXACT)
+            if len(rows := np.flatnonzero(~left)):
+                parts.append(_judged(fit[rows], posterior(fit[rows], self.directions, centred=False)))
+        parts += [self._anywhere(entries[row]) for row in np.flatnonzero(left)]
+        return Estimates.joined(parts, np.argsort(np.argsort(left, kind="stable")))
+
+    def _within_family(self, entries: np.ndarray) -> Fit:
+        guesses = self.guesser.propose(entries[:, self.inputs]).curves
+        fit = self._best_of(guesses, entries)
+        if len(rows := np.flatnonzero(~(fit.unexplained <= EXACT))):
+            again = self._best_of(self.guesser.scattered(guesses[rows], 16 * self.effort), entries[rows])
+            better = again.state.squares < fit.state.squares[rows]
+            fit[rows[better]] = again[better]
+        return fit
+
+    def _best_of(self, guesses: np.ndarray, entries: np.ndarray) -> Fit:
+        """Start from each guess [measurement, guess, mode], and drop the worse half every few steps."""
+        count, starts = guesses.shape[:2]
+        space = self.guesser.family_space(count * starts)
+        fit = Fit.start(self.problem, space, guesses.reshape(count * starts, -1), entries.repeat(starts, 0))
+        while starts > 1:
+            order = fit.improve(3).state.squares.reshape(count, starts).argsort(1)[:, : starts // 2]
+            fit, starts = fit[(order + starts * np.arange(count)[:, None]).ravel()], starts // 2
+        return fit.improve(30)
+
+    def _anywhere(self, entries: np.ndarray) -> Estimates:
+        starts, centre, proposal = self.guesser.starts(entries[self.inputs], STARTS * self.effort)
+        rivals = Search(self.thin, entries[self.searched], self.effort).run(starts)
+        if not rivals:
+            raise ScatterfillError("no obstacle inside the antennas comes near the data; check k, the radii and units")
+        if self.thin is not self.problem:
+            rivals = [Fit.start(self.problem, fit.space, fit.shapes, entries).improve(5, FINEST) for fit in rivals[:3]]
+        rivals, handicaps = ranked(rivals)
+        a = self.problem.acquisition
+        estimates = _judged(rivals[0], mixture(rivals, handicaps, self.directions, centred=not a.phased))
+        if rivals[0].unexplained[0] <= POOR:
+            return estimates
+        angles = circle(self.directions)
+        network = resampled(proposal.msr[None], self.directions) * translation(a.physics.k, centre, angles, angles)
+        return self._without_shape(entries, estimates, network, float(proposal.error))
+
+    def _without_shape(self, entries: np.ndarray, fitted: Estimates, network: np.ndarray, error: float) -> Estimates:
+        """No shape explains the data: take the network's matrix if it is nearer, and bend the result towards them."""
+        assert fitted.std is not None and fitted.error_estimate is not None
+        sampler = Sampler(self.problem.acquisition, self.directions)
+        candidates = np.concatenate([fitted.msr, network])
+        residuals = entries - sampler(candidates)
+        best = int(energy(residuals).argmin())
+        msr = candidates[best, None]
+        if self.problem.acquisition.phased:
+            msr = msr + self._series(residuals[best, None], self.directions, least_noise=0.3)
+        estimate = np.maximum(fitted.error_estimate, error * best)
+        std = fitted.std * (estimate * np.sqrt(energy(msr) / energy(fitted.std)))[:, None, None]
+        return replace(fitted, msr=msr, std=std, error_estimate=estimate, explained=np.array([False]))
+
+    @cached_property
+    def _series(self) -> SeriesFit:
+        return SeriesFit(self.problem.acquisition, disc_power(self.problem.acquisition.physics.k * self.problem.radius))
+
+
+def _judged(fit: Fit, belief: Posterior) -> Estimates:
+    """What a shape fails to explain where it was measured, it is expected to miss twice over elsewhere."""
+    scale = energy(belief.msr)
+    floor = (4 * fit.unexplained**2 + 1e-14) * scale / belief.variance[0].size
+    variance = CAUTION**2 * belief.variance + floor[:, None, None]
+    estimate = np.sqrt(variance.sum((1, 2)) / scale)
+    capped = estimate.clip(None, 1.4)  # as far apart as two unrelated matrices
+    return Estimates(
+        msr=belief.msr,
+        boundary=belief.boundary,
+        boundary_std=CAUTION * np.sqrt(belief.boundary_variance),
+        std=np.sqrt(variance) * (capped / estimate)[:, None, None],
+        misfit=fit.misfit,
+        noise=np.sqrt(fit.state.white * fit.problem.count / energy(fit.entries)),
+        error_estimate=capped,
+        explained=np.ones(len(fit), bool),
+    )

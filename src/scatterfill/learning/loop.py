@@ -1,0 +1,129 @@
+"""The training loop of every network: resumable, and data-parallel when started by torchrun."""
+
+import math
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch import distributed
+from torch.nn.parallel import DistributedDataParallel
+
+from scatterfill.errors import ScatterfillError
+from scatterfill.learning import checkpoint
+from scatterfill.learning.feed import Batch, Feed
+from scatterfill.learning.run import Run
+from scatterfill.measurement.samples import Block, Samples
+from scatterfill.progress import progress
+
+DIVERGED = 1e3  # times the best earlier loss
+
+
+class Network(torch.nn.Module, ABC):
+    """Calling it on a batch gives the loss."""
+
+    compiled = False  # whether torch.compile pays off on a GPU
+
+    @abstractmethod
+    def encode(self, block: Block) -> Batch: ...
+
+    @abstractmethod
+    def optimizers(self) -> list[torch.optim.Optimizer]: ...
+
+    def pace(self, fraction: float) -> float:
+        """The factor on the learning rates when this fraction of the training is done."""
+        return 1.0
+
+
+def noise_levels(batch: torch.Tensor, largest: float) -> torch.Tensor:
+    """One level for each sample, from none to `largest`; half are below an eighth of it."""
+    return largest * torch.rand(len(batch), device=batch.device) ** 3
+
+
+def rank() -> int:
+    return int(os.environ.get("RANK", 0))
+
+
+@contextmanager
+def _process_group(device: str) -> Iterator[int]:
+    processes = int(os.environ.get("WORLD_SIZE", 1)) if "TORCHELASTIC_RUN_ID" in os.environ else 1
+    if processes == 1:
+        yield 1
+        return
+    if device == "cuda":
+        if torch.cuda.device_count() < processes:
+            raise ScatterfillError(f"training wants {processes} GPUs but sees {torch.cuda.device_count()}")
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    distributed.init_process_group("nccl" if device == "cuda" else "gloo")
+    yield processes
+    distributed.destroy_process_group()
+
+
+def step_function(
+    objective: Callable[[Batch], torch.Tensor], optimizers: list[torch.optim.Optimizer]
+) -> Callable[[Batch], torch.Tensor]:
+    def step(batch: Batch) -> torch.Tensor:
+        loss = objective(batch)
+        loss.backward()
+        for optimizer in optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+        return loss.detach()
+
+    return step
+
+
+def accelerated(objective: torch.nn.Module) -> Callable[[Batch], torch.Tensor]:
+    torch.backends.cudnn.benchmark = True
+    return torch.autocast("cuda", torch.bfloat16)(torch.compile(objective, dynamic=False))
+
+
+def fit(
+    build: Callable[[], Network], samples: Samples, epochs: int, batch_size: int, run: Run
+) -> tuple[dict[str, np.ndarray], list[float]]:
+    """Train, and return the weights and each epoch's mean loss."""
+    with _process_group(run.device) as processes, torch.random.fork_rng([]):
+        torch.manual_seed(run.seed)
+        network = build().to(run.device)
+        optimizers = network.optimizers()
+        saved, losses = checkpoint.read(run)
+        if losses:
+            checkpoint.restore(saved, network, optimizers)
+            print(f"resuming after epoch {len(losses)}", flush=True)
+        del saved
+        module = DistributedDataParallel(network) if processes > 1 else network
+        step = step_function(accelerated(module) if network.compiled and run.device == "cuda" else module, optimizers)
+        feed, me = Feed(samples, network.encode, run), rank() if processes > 1 else 0
+        steps, stored = max(1, len(samples) // batch_size), time.monotonic()
+        with progress(run.label, epochs * steps, len(losses) * steps, quiet=me > 0) as advance:
+            for epoch in range(len(losses), epochs):
+                # Randomness depends only on the epoch, so a resumed run repeats an unbroken one.
+                rng = np.random.default_rng([run.seed, epoch])
+                torch.manual_seed(int(rng.integers(2**62)) + me)
+                record = []
+                for index, batch in enumerate(feed.epoch(batch_size, rng)):
+                    pace = network.pace(min(1, (epoch + (index + 0.5) / steps) / epochs))
+                    for optimizer in optimizers:
+                        optimizer.param_groups[0]["lr"] = pace * optimizer.defaults["lr"]
+                    record.append(step({name: tensor[me::processes] for name, tensor in batch.items()}))
+                    advance(1, f"loss {losses[-1]:.3g}" if losses else "")
+                losses.append(_checked(torch.stack(record).float().mean(), processes, losses))
+                if me == 0 and epoch + 1 < epochs and time.monotonic() - stored >= run.checkpoint_seconds:
+                    checkpoint.store(run, network, optimizers, losses)
+                    stored = time.monotonic()
+        weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
+    if not all(np.isfinite(value).all() for value in weights.values()):
+        raise ScatterfillError("training diverged: the weights are not finite; lower the learning rate")
+    return weights, losses
+
+
+def _checked(loss: torch.Tensor, processes: int, earlier: list[float]) -> float:
+    if processes > 1:
+        distributed.all_reduce(loss)
+    value = loss.item() / processes
+    if not (math.isfinite(value) and value < DIVERGED * min(earlier, default=DIVERGED)):
+        raise ScatterfillError(f"training diverged: the loss is {value:.3g} in epoch {len(earlier) + 1}; lower the learning rate")
+    return value

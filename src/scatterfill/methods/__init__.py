@@ -1,0 +1,48 @@
+"""Ways to retrieve full matrices. A module here with a subclass of `Method` is a method that config.yaml can name.
+
+These modules hold settings, which a dry run reads, so they import torch and the solver only inside their functions.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, SerializeAsAny
+
+from scatterfill.learning.model import Model
+from scatterfill.learning.run import Run
+from scatterfill.measurement.estimates import Estimates
+from scatterfill.measurement.samples import Samples
+from scatterfill.settings import Plugin
+
+
+Retriever = Callable[[np.ndarray], Estimates]  # from measured entries [measurement, entry]
+
+
+class Method(Plugin):
+    network: ClassVar[str | None] = None  # the method whose trained model this one uses
+    needs_phases: ClassVar[bool] = False
+    keeps_measured: ClassVar[bool] = False  # whether the recovered matrix has the measured entries put back
+
+    train_size: PositiveInt | None = Field(None, exclude=True)  # in place of the experiment's
+    test_size: PositiveInt | None = Field(None, exclude=True)
+
+    @abstractmethod
+    def retriever(self, samples: Samples, model: Model | None, device: str) -> Retriever:
+        """`samples` are the training samples, and `model` is that of `network`."""
+
+
+class Trained(Method):
+    epochs: PositiveInt
+    batch_size: int = Field(ge=2)
+    learning_rate: PositiveFloat
+    noise: float = Field(0, ge=0, le=1)  # training samples get noise of up to this level
+    repeats: PositiveInt = Field(1, exclude=True)  # how many times to train at full size, each with another seed
+
+    @abstractmethod
+    def train(self, samples: Samples, run: Run) -> tuple[dict[str, np.ndarray], list[float]]:
+        """The weights, and each epoch's loss."""
+
+
+AnyMethod = Annotated[SerializeAsAny[Method], BeforeValidator(Method.build)]

@@ -1,0 +1,48 @@
+"""Gao and Zhang's convolutional network. The defaults are the paper's."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from scatterfill.learning.model import Model
+from scatterfill.learning.run import Run
+from scatterfill.measurement.estimates import Estimates
+from scatterfill.measurement.samples import Samples
+from scatterfill.methods import Retriever, Trained
+
+
+class Cnn(Trained):
+    network: ClassVar[str] = "cnn"
+    keeps_measured: ClassVar[bool] = True
+    epochs: PositiveInt = 200
+    batch_size: int = Field(128, ge=2)
+    learning_rate: PositiveFloat = 1e-3
+    loss: Literal["L1", "L2"] = "L2"
+    seam: NonNegativeFloat = 1e-3  # the weight in L2 of the jumps between quadrants
+
+    def train(self, samples: Samples, run: Run) -> tuple[dict[str, np.ndarray], list[float]]:
+        from scatterfill.learning.cnn_network import CnnNetwork
+        from scatterfill.learning.loop import fit
+
+        def build() -> CnnNetwork:
+            return CnnNetwork(samples.acquisition, self.seam * (self.loss == "L2"), self.noise, self.learning_rate)
+
+        return fit(build, samples, self.epochs, self.batch_size, run)
+
+    def retriever(self, samples: Samples, model: Model | None, device: str) -> Retriever:
+        import torch
+
+        from scatterfill.learning.cnn_network import CnnNetwork
+
+        assert model is not None
+        network = CnnNetwork(model.acquisition)
+        network.load_state_dict({name: torch.from_numpy(value) for name, value in model.weights.items()})
+        network.to(device).eval()
+
+        @torch.no_grad()
+        def retrieve(entries: np.ndarray) -> Estimates:
+            parts = [network.predict(images.to(device)).cpu() for images in network.images(entries).split(16)]
+            return Estimates(torch.view_as_complex(torch.cat(parts)).numpy())
+
+        return retrieve

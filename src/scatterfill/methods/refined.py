@@ -1,0 +1,20 @@
+"""The compact network proposes shapes, and the solver refines them against the measurement."""
+
+from typing import ClassVar
+
+from pydantic import PositiveInt
+
+from scatterfill.learning.model import Model
+from scatterfill.measurement.samples import Samples
+from scatterfill.methods import Method, Retriever
+
+
+class Refined(Method):
+    network: ClassVar[str] = "compact"
+    effort: PositiveInt = 1  # more follows more starts and hypotheses
+
+    def retriever(self, samples: Samples, model: Model | None, device: str) -> Retriever:
+        from scatterfill.inversion.refiner import Refiner
+
+        assert model is not None
+        return Refiner(model, model.acquisition, len(model.acquisition.incident), effort=self.effort, device=device)
