@@ -1,0 +1,36 @@
+# shapes → far fields → networks → scores → tables and figures. config.yaml says which, and how many.
+
+
+configfile: "config.yaml"
+
+
+report: "report/workflow.rst"
+
+
+include: "rules/common.smk"
+include: "rules/simulate.smk"
+include: "rules/learn.smk"
+include: "rules/present.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        plan.targets[settings.study],
+
+
+for target, files in plan.targets.items():
+
+    rule:
+        name:
+            target
+        input:
+            files,
+
+
+onsuccess:
+    print_headlines()
+
+
+onerror:
+    print_errors()

@@ -1,0 +1,94 @@
+# docs/configuration.md lists every key. A setting of an experiment may also stand in its study or here at the top.
+study: quick # what `snakemake` runs if no target is named
+
+device: auto # auto, cpu or cuda
+ranks: 2 # MPI ranks for each far-field job; the Slurm profile has its own number
+gpus: 1 # for each training job; more than one trains the CNN data-parallel
+memory_mb: 8000 # training holds at most this much of the samples, and streams the rest
+shard_size: {train: 8000, test: 1000}
+plots: {dpi: 150, format: png, colormap: viridis}
+
+seed: 0
+k: 5
+family: paper
+mask: {name: corner, size: 45}
+tolerance: 1.0e-6 # of the training data; test data are solved to 1e-10
+noise: [0, 0.01, 0.05] # levels at which held-out shapes are tested
+
+studies:
+  quick: # all five experiments, in a few minutes on two cores
+    train_size: 16000
+    test_size: 200
+    unfamiliar: {kite: {count: 6}} # rotations, at 1 % noise
+    methods:
+      nearest: {}
+      continuation: {}
+      compact: {epochs: 12}
+      refined: {}
+    experiments:
+      example1:
+        methods:
+          cnn: {loss: L1, train_size: 512, epochs: 2, batch_size: 16}
+          compact: {train_size: 32000, test_size: 1000, epochs: 28}
+      example2:
+        unfamiliar: {square: {count: 1, noise: [0]}}
+      example3:
+        phased: false
+        unfamiliar: {circle: {count: 1, noise: [0]}}
+        methods: {continuation: null, compact: {train_size: 32000, epochs: 16, outputs: 200, guesses: 6, shape_weight: 2}}
+      example4_corner: {mask: {name: corner, size: 30}}
+      example4_random: {mask: {name: random, size: 30}}
+
+  paper: # Gao and Zhang's experiments at full size; the CNN needs a GPU
+    motivation: true
+    train_size: 16000
+    test_size: 4000
+    unfamiliar: {kite: {count: 30}}
+    methods:
+      nearest: {sweep: &sweep [0.125, 0.25, 0.5]}
+      continuation: {}
+      cnn: {loss: L2, sweep: *sweep}
+      compact: {epochs: 600, width: 192, outputs: 400, sweep: *sweep}
+      refined: {}
+    experiments:
+      example1:
+        methods: {cnn: {loss: L1, repeats: 3}}
+        tables: {blocks: 1, overall: 2}
+        figures: {test: 8}
+      example2:
+        methods: {cnn: {repeats: 3}}
+        unfamiliar: {square: {count: 1, noise: [0]}}
+        tables: {blocks: 3, overall: 4, square: 5}
+        figures: {square: 9}
+      example3:
+        phased: false
+        train_size: 40000
+        test_size: 10000
+        methods: {continuation: null, compact: {epochs: 200, guesses: 6, shape_weight: 2}}
+        unfamiliar: {circle: {count: 1, noise: [0]}}
+        tables: {blocks: 6, overall: 6, circle: 7}
+        figures: {circle: 11}
+      example4_corner: {mask: {name: corner, size: 30}, tables: {blocks: 8, overall: 8}, figures: {mask: 13}}
+      example4_random: {mask: {name: random, size: 30}, tables: {blocks: 9, overall: 9}, figures: {mask: 13}}
+
+  general: # a broad family, tested on shapes that it does not contain; needs no GPU
+    family: broad
+    tolerance: 1.0e-3
+    train_size: 96000
+    test_size: 100
+    unfamiliar:
+      square: {count: 30}
+      kite: {count: 30}
+      l-shape: {count: 30}
+      peanut: {count: 30}
+      triangle: {count: 30}
+      kite-shifted: {count: 30}
+      l-shape-shifted: {count: 30}
+      ellipses: {count: 200}
+    methods:
+      nearest: {}
+      continuation: {}
+      compact: {epochs: 30, batch_size: 1024, learning_rate: 0.03, width: 192, inputs: 256, outputs: 400, guesses: 4, shape_weight: 2}
+      refined: {}
+    experiments:
+      broad: {}

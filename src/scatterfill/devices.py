@@ -1,6 +1,7 @@
 """Where work runs: which device, and on how many cores."""
 
 import os
+import platform
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,6 +19,10 @@ def cores() -> int:
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(available, int(limit))) if limit.isdigit() else available
+
+
+def node_name() -> str:
+    return os.environ.get("SLURMD_NODENAME") or platform.node()
 
 
 def in_threads(work: Callable[..., Result], jobs: Sequence[tuple[Any, ...]]) -> list[Result]:
@@ -49,7 +54,9 @@ def choose_device(setting: str) -> str:
         require_device(setting)
         return setting
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if visible in ("", "-1", "NoDevFiles") or not (visible or Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists()):
+    if visible in ("", "-1", "NoDevFiles") or not (
+        visible or Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists()
+    ):
         return "cpu"
     if (fault := _cuda_fault()) and visible:
         raise ScatterfillError(

@@ -21,6 +21,8 @@ def progress(label: str, total: int, done: int = 0, quiet: bool = False) -> Iter
             before, done = done, done + steps
             bar.update(task, completed=done, note=note)
             if bar.disable and 10 * done // total > 10 * before // total:
-                console.print(f"{label}: {100 * done // total} % after {time.monotonic() - start:.0f} s  {note}".rstrip())
+                console.print(
+                    f"{label}: {100 * done // total} % after {time.monotonic() - start:.0f} s  {note}".rstrip()
+                )
 
         yield advance

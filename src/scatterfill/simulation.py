@@ -42,9 +42,7 @@ def _obstacle(curve: Curve, polygon: bool) -> Obstacle:
         raise ScatterfillError(f"{curve}: {error}") from None
 
 
-def _solver(
-    k: float, bc: str | None, impedance: float | None, directions: int, *angles: ArrayLike | None
-) -> Solver:
+def _solver(k: float, bc: str | None, impedance: float | None, directions: int, *angles: ArrayLike | None) -> Solver:
     physics = Physics(float(k), bc or ("soft" if impedance is None else "impedance"), impedance)
     if not 1 <= directions <= MAX_DIRECTIONS:
         raise ScatterfillError(f"directions must be from 1 to {MAX_DIRECTIONS}, not {directions}")

@@ -10,6 +10,7 @@ from scatterfill.errors import ScatterfillError
 from scatterfill.files import atomic
 
 SUFFIXES = (".npz", ".mat")
+PICTURES = (".png", ".pdf", ".svg")
 
 
 def save(path: str | Path, record: Any) -> None:

@@ -23,7 +23,9 @@ class Fit:
     damping: np.ndarray
 
     @classmethod
-    def start(cls, problem: Problem, space: Space, shapes: np.ndarray, entries: np.ndarray, tol: float = COARSEST) -> Self:
+    def start(
+        cls, problem: Problem, space: Space, shapes: np.ndarray, entries: np.ndarray, tol: float = COARSEST
+    ) -> Self:
         theta, entries = space.coordinates(shapes), np.broadcast_to(entries, (len(shapes), entries.shape[-1]))
         state = problem.linearise(space, theta, entries, tol)
         return cls(problem, space, entries, theta, state, np.full(len(theta), 0.02))

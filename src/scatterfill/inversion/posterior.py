@@ -49,15 +49,22 @@ def posterior(fit: Fit, directions: int, centred: bool) -> Posterior:
     count = int(harmonics.enough_directions(k * abs(outlines).max(), tol))
     waves, to_output = Waves(circle(count)), harmonics.interpolation(count, circle(directions))
     # The variance has twice the bandwidth of the field.
-    doubling, doubled = harmonics.interpolation(count, circle(2 * count)), harmonics.interpolation(2 * count, circle(directions))
+    doubling, doubled = (
+        harmonics.interpolation(count, circle(2 * count)),
+        harmonics.interpolation(2 * count, circle(directions)),
+    )
     msr, variance = np.empty((len(fit), directions, directions), complex), np.empty((len(fit), directions, directions))
-    for solution, motions in space.solve(shapes, Solver(problem.acquisition.physics, waves, waves), tol, problem.device):
+    for solution, motions in space.solve(
+        shapes, Solver(problem.acquisition.physics, waves, waves), tol, problem.device
+    ):
         assert solution.derivative is not None
         msr[solution.rows] = host(harmonics.transformed(solution.msr, to_output, to_output))
         for part in batches(np.arange(len(solution.rows)), batch_size(motions, len(motions) * count**2)):
             rows = solution.rows[part]
             draws = like(motions, (deviations[rows] * space.scales[rows, None]).astype(complex)) @ motions
-            changes = harmonics.transformed(single(solution.derivative[part[0] : part[-1] + 1].jacobian(draws)), doubling, doubling)
+            changes = harmonics.transformed(
+                single(solution.derivative[part[0] : part[-1] + 1].jacobian(draws)), doubling, doubling
+            )
             variance[rows] = (doubled @ host((changes.real**2 + changes.imag**2).sum(1)) @ doubled.T).clip(0, None)
     if centred:
         msr *= translation(k, -centroids, circle(directions), circle(directions))

@@ -42,7 +42,9 @@ def solver_for(acquisition: Acquisition) -> Solver:
 class Problem:
     """For obstacles within `radius` of the origin, and a noise level that is either given or estimated."""
 
-    def __init__(self, acquisition: Acquisition, radius: float, noise: float | None = None, device: str = "cpu") -> None:
+    def __init__(
+        self, acquisition: Acquisition, radius: float, noise: float | None = None, device: str = "cpu"
+    ) -> None:
         self.acquisition, self.radius, self.noise, self.device = acquisition.trimmed(), radius, noise, device
         self.solver, self.roughness = solver_for(self.acquisition), Roughness(self.acquisition, radius)
         self.count = int(acquisition.mask.sum()) * (1 + acquisition.phased)  # real numbers in a measurement
@@ -56,7 +58,9 @@ class Problem:
 
     def linearise(self, space: Space, theta: np.ndarray, entries: np.ndarray, tol: float) -> Linearisation:
         shapes, (count, size) = space.shapes(theta), theta.shape
-        out = Linearisation(np.full(count, np.inf), np.zeros(count), np.zeros((count, size, size)), np.zeros_like(theta))
+        out = Linearisation(
+            np.full(count, np.inf), np.zeros(count), np.zeros((count, size, size)), np.zeros_like(theta)
+        )
         allowed = np.flatnonzero(self.allows(space, shapes))
         if not len(allowed):
             return out
@@ -75,7 +79,9 @@ class Problem:
             )
         return out
 
-    def _normal_equations(self, change: Derivative, motions: Array, msr: Array, residuals: Array) -> tuple[Array, Array]:
+    def _normal_equations(
+        self, change: Derivative, motions: Array, msr: Array, residuals: Array
+    ) -> tuple[Array, Array]:
         xp, mask = namespace(msr), self.acquisition.mask
         if self.acquisition.phased and mask.all():
             # The sums over rows and over columns separate, so the Jacobian itself is never formed.

@@ -101,7 +101,7 @@ class Refiner:
         best = int(energy(residuals).argmin())
         msr = candidates[best, None]
         if self.problem.acquisition.phased:
-            msr = msr + self._series(residuals[best, None], self.directions, least_noise=0.3)
+            msr = msr + self._series(residuals[best, None], self.directions, least_noise=0.3)[0]
         estimate = np.maximum(fitted.error_estimate, error * best)
         std = fitted.std * (estimate * np.sqrt(energy(msr) / energy(fitted.std)))[:, None, None]
         return replace(fitted, msr=msr, std=std, error_estimate=estimate, explained=np.array([False]))

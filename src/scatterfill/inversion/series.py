@@ -51,7 +51,9 @@ class SeriesFit:
         # Reciprocity ties the coefficient (m, n) to (n, m), which halves the unknowns.
         m, n = self.pairs = np.triu_indices(size)
         self.signs, self.spread = (-1.0) ** (m + n), np.sqrt(power[m, n]) / np.where(m == n, 2, 1)
-        left, right = ((side.conj()[:, :, None] * side[:, None]).reshape(len(side), -1) for side in (self.rows, self.columns))
+        left, right = (
+            (side.conj()[:, :, None] * side[:, None]).reshape(len(side), -1) for side in (self.rows, self.columns)
+        )
         gram = (left.T @ (self.acquisition.mask @ right)).reshape((size,) * 4).transpose(0, 2, 1, 3)
         values, self.vectors = np.linalg.eigh(self._fold(np.moveaxis(self._fold(gram), -1, 0)).T)
         self.values = values.clip(0, None)
@@ -60,16 +62,20 @@ class SeriesFit:
         m, n = self.pairs
         return (squares[..., m, n] + self.signs * squares[..., n, m]) * self.spread
 
-    def __call__(self, entries: np.ndarray, directions: int, least_noise: float = 1e-6) -> np.ndarray:
-        """Full matrices. Each takes the noise-to-signal ratio that its evidence favours, down to `least_noise`."""
+    def __call__(
+        self, entries: np.ndarray, directions: int, least_noise: float = 1e-6
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Full matrices, and minus the log evidence of each at the noise level that minimises it."""
         data = self.acquisition.spread(entries, 0)
         loads = self._fold(self.rows.conj().T @ data @ self.columns.conj()) @ self.vectors.conj()
         ratios = self.values.sum() / entries.shape[1] * np.geomspace(least_noise, 3, 40) ** 2
         unexplained = energy(entries)[:, None] - abs(loads) ** 2 @ (1 / (self.values[:, None] + ratios))
-        surprise = entries.shape[1] * np.log(unexplained.clip(1e-300, None)) + np.log1p(self.values[:, None] / ratios).sum(0)
+        surprise = entries.shape[1] * np.log(unexplained.clip(1e-300, None)) + np.log1p(
+            self.values[:, None] / ratios
+        ).sum(0)
         unknowns = (loads / (self.values + ratios[surprise.argmin(1), None])) @ self.vectors.T * self.spread
         (m, n), series = self.pairs, np.zeros((len(entries), len(self.modes), len(self.modes)), complex)
         series[:, m, n] = unknowns
         series[:, n, m] += self.signs * unknowns
         synthesis = np.exp(1j * circle(directions)[:, None] * self.modes)
-        return synthesis @ series @ synthesis.T
+        return synthesis @ series @ synthesis.T, surprise.min(1)

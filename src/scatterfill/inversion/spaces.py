@@ -87,7 +87,9 @@ class PolygonSpace(Space):
 
         rings, sides = shapely.linearrings(curves.as_xy(shapes)), np.roll(shapes, -1, -1) - shapes
         blunt = abs(np.angle(sides * np.roll(sides, 1, -1).conj())).max(-1) < 0.95 * np.pi
-        return shapely.is_simple(rings) & shapely.is_ccw(rings) & blunt & (abs(sides).min(-1) > 1e-3 * abs(sides).max(-1))
+        return (
+            shapely.is_simple(rings) & shapely.is_ccw(rings) & blunt & (abs(sides).min(-1) > 1e-3 * abs(sides).max(-1))
+        )
 
     def solve(self, shapes: np.ndarray, solver: Solver, tol: float, device: str) -> Iterator[tuple[Solution, Array]]:
         lengths = abs(np.roll(shapes, -1, -1) - shapes)
@@ -96,7 +98,10 @@ class PolygonSpace(Space):
             counts = np.ceil(effort * (9 + solver.physics.k * lengths[row])).astype(int)
             boundary = graded(shapes[row, None], counts, GRADING).on_device(device)
             _, _, msr, change = solver.direct(Equation(boundary, solver.physics), derivative=True)
-            yield Solution(np.array([row]), int(counts.sum()), msr, change), on(device, graded(self.basis, counts, GRADING).z)
+            yield (
+                Solution(np.array([row]), int(counts.sum()), msr, change),
+                on(device, graded(self.basis, counts, GRADING).z),
+            )
 
 
 def unit_basis(count: int) -> np.ndarray:

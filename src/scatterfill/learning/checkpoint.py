@@ -41,7 +41,9 @@ def section(tensors: dict[str, torch.Tensor], prefix: str) -> dict[str, torch.Te
     return {name.removeprefix(prefix): value for name, value in tensors.items() if name.startswith(prefix)}
 
 
-def restore(tensors: dict[str, torch.Tensor], network: torch.nn.Module, optimizers: list[torch.optim.Optimizer]) -> None:
+def restore(
+    tensors: dict[str, torch.Tensor], network: torch.nn.Module, optimizers: list[torch.optim.Optimizer]
+) -> None:
     network.load_state_dict(section(tensors, "network/"))
     for number, optimizer in enumerate(optimizers):
         state = {}

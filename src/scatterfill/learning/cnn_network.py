@@ -37,7 +37,9 @@ class Layer(nn.Module):
 class CnnNetwork(Network):
     compiled = True
 
-    def __init__(self, acquisition: Acquisition, seam: float = 0, noise: float = 0, learning_rate: float = 1e-3) -> None:
+    def __init__(
+        self, acquisition: Acquisition, seam: float = 0, noise: float = 0, learning_rate: float = 1e-3
+    ) -> None:
         super().__init__()
         self.measured, self.directions = acquisition.trimmed(), len(acquisition.incident)
         self.seam, self.noise, self.learning_rate = seam, noise, learning_rate
@@ -79,5 +81,7 @@ class CnnNetwork(Network):
 def paper_loss(output: torch.Tensor, target: torch.Tensor, seam: float) -> torch.Tensor:
     """L1, plus `seam` times the squared jumps across the quadrants' interfaces, averaged over the batch."""
     half = output.shape[1] // 2
-    jumps = (output[:, half - 1] - output[:, half]).square().sum() + (output[:, :, half - 1] - output[:, :, half]).square().sum()
+    jumps = (output[:, half - 1] - output[:, half]).square().sum() + (
+        output[:, :, half - 1] - output[:, :, half]
+    ).square().sum()
     return ((output - target).square().sum() + seam * jumps) / len(output)

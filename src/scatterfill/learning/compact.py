@@ -35,11 +35,13 @@ def forward(weights: Weights, components: Array, variance: Array, silu: Callable
     gain = spread / (spread**2 + noise) * (spread**2 / (spread**2 + (FLOOR * spread[0]) ** 2)) ** 0.5
     level = xp.log10(noise / spread[0] ** 2 + 1e-8) / 2 + 3
     x = xp.concatenate([components * gain, level], -1) @ weights["first"] + weights["first_bias"]
-    width = x.shape[-1]
+    width, gated = x.shape[-1], []
     for up, bias, down in zip(weights["up"], weights["up_bias"], weights["down"], strict=True):
         hidden = x * (x * x).mean(-1)[:, None] ** -0.5 @ up + bias
-        x = x + (silu(hidden[:, :width]) * hidden[:, width:]) @ down
-    y = x @ weights["last"] + weights["last_bias"]
+        gated.append(silu(hidden[:, :width]) * hidden[:, width:])
+        x = x + gated[-1] @ down
+    # The matrices span more dimensions than x has, so the last blocks feed the output directly too.
+    y = xp.concatenate([x, *gated[-2:]], -1) @ weights["last"] + weights["last_bias"]
     count = len(weights["msr_spread"])
     shapes = y[:, count:-1].reshape(len(y), -1, len(weights["shape_basis"]))
     return Outputs(y[:, :count] * weights["msr_spread"], shapes, y[:, -1] - 3)

@@ -46,7 +46,7 @@ class CompactNetwork(Network):
             ("first", (inputs + 1, width), 1),
             ("up", (blocks, width, 2 * width), 1),
             ("down", (blocks, width, width), 0.3),
-            ("last", (width, outputs), 0.1),
+            ("last", (width * min(3, blocks + 1), outputs), 0.1),
         ):
             self.register_parameter(name, nn.Parameter(torch.randn(size) * gain / size[-2] ** 0.5))
             if name != "down":
@@ -80,7 +80,9 @@ class CompactNetwork(Network):
     def encode(self, block: Block) -> Batch:
         fixed = dict(self.named_buffers())
         device, basis = fixed["input_mean"].device, fixed["shape_basis"]
-        entries, msr, curves = (torch.as_tensor(a, device=device) for a in (*self._arrays(block), as_real(block.curves)))
+        entries, msr, curves = (
+            torch.as_tensor(a, device=device) for a in (*self._arrays(block), as_real(block.curves))
+        )
         components, variance = compact.project(fixed, entries)
         centred = msr - fixed["msr_mean"].flatten()
         target = centred @ fixed["msr_basis"].T
@@ -110,7 +112,10 @@ class CompactNetwork(Network):
     def optimizers(self) -> list[torch.optim.Optimizer]:
         hidden = [self.get_parameter(name) for name in ("first", "up", "down")]
         others = [parameter for name, parameter in self.named_parameters() if name not in ("first", "up", "down")]
-        return [Muon(hidden, self.learning_rate), torch.optim.Adam(others, self.learning_rate / 5, (0.9, 0.99), fused=True)]
+        return [
+            Muon(hidden, self.learning_rate),
+            torch.optim.Adam(others, self.learning_rate / 5, (0.9, 0.99), fused=True),
+        ]
 
     def pace(self, fraction: float) -> float:
         return min(fraction / 0.03, (1 - fraction) / 0.97)

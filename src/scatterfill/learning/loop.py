@@ -125,5 +125,7 @@ def _checked(loss: torch.Tensor, processes: int, earlier: list[float]) -> float:
         distributed.all_reduce(loss)
     value = loss.item() / processes
     if not (math.isfinite(value) and value < DIVERGED * min(earlier, default=DIVERGED)):
-        raise ScatterfillError(f"training diverged: the loss is {value:.3g} in epoch {len(earlier) + 1}; lower the learning rate")
+        raise ScatterfillError(
+            f"training diverged: the loss is {value:.3g} in epoch {len(earlier) + 1}; lower the learning rate"
+        )
     return value

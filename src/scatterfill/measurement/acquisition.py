@@ -7,7 +7,6 @@ import numpy as np
 
 from scatterfill.physics import Physics
 
-
 THIN = 2100  # measured entries that are plenty for a network and for the search
 
 

@@ -16,7 +16,6 @@ from scatterfill.measurement.estimates import Estimates
 from scatterfill.measurement.samples import Samples
 from scatterfill.settings import Plugin
 
-
 Retriever = Callable[[np.ndarray], Estimates]  # from measured entries [measurement, entry]
 
 
@@ -24,9 +23,17 @@ class Method(Plugin):
     network: ClassVar[str | None] = None  # the method whose trained model this one uses
     needs_phases: ClassVar[bool] = False
     keeps_measured: ClassVar[bool] = False  # whether the recovered matrix has the measured entries put back
+    slow: ClassVar[bool] = False  # whether each test set is worth a job of its own
 
+    # These choose which jobs there are, and are no part of any one job.
+    sweep: list[Annotated[float, Field(gt=0, le=1)]] = Field([], exclude=True)  # shares of the training samples
     train_size: PositiveInt | None = Field(None, exclude=True)  # in place of the experiment's
     test_size: PositiveInt | None = Field(None, exclude=True)
+
+    @property
+    def note(self) -> str:
+        """What a reader of the tables should know about these settings."""
+        return ""
 
     @abstractmethod
     def retriever(self, samples: Samples, model: Model | None, device: str) -> Retriever:
@@ -34,6 +41,10 @@ class Method(Plugin):
 
 
 class Trained(Method):
+    parallel: ClassVar[bool] = False  # whether it is large enough to gain from several GPUs
+    cpu_seconds: ClassVar[float] = 5e-4  # generous, for one sample in one epoch
+    training_mb: ClassVar[int] = 500  # beside the samples
+
     epochs: PositiveInt
     batch_size: int = Field(ge=2)
     learning_rate: PositiveFloat

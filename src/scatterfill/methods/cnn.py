@@ -15,11 +15,19 @@ from scatterfill.methods import Retriever, Trained
 class Cnn(Trained):
     network: ClassVar[str] = "cnn"
     keeps_measured: ClassVar[bool] = True
+    parallel: ClassVar[bool] = True
+    cpu_seconds: ClassVar[float] = 0.1
+    training_mb: ClassVar[int] = 3000
+
     epochs: PositiveInt = 200
     batch_size: int = Field(128, ge=2)
     learning_rate: PositiveFloat = 1e-3
     loss: Literal["L1", "L2"] = "L2"
     seam: NonNegativeFloat = 1e-3  # the weight in L2 of the jumps between quadrants
+
+    @property
+    def note(self) -> str:
+        return f"a short schedule, {self.epochs} of the paper's 200 epochs" if self.epochs < 200 else ""
 
     def train(self, samples: Samples, run: Run) -> tuple[dict[str, np.ndarray], list[float]]:
         from scatterfill.learning.cnn_network import CnnNetwork

@@ -22,7 +22,7 @@ class Compact(Trained):
     learning_rate: PositiveFloat = 0.05
     noise: float = Field(0.05, ge=0, le=1)
     inputs: PositiveInt = 200  # principal components of the measured entries
-    outputs: PositiveInt = 600  # and of the full matrix
+    outputs: PositiveInt = 300  # and of the full matrix
     width: PositiveInt = 128
     blocks: PositiveInt = 4
     guesses: PositiveInt = 1  # at the shape; moduli and broad families need several
@@ -41,6 +41,8 @@ class Compact(Trained):
 
         def retrieve(entries: np.ndarray) -> Estimates:
             proposal = propose(model.weights, entries)
-            return Estimates(resampled(proposal.msr, len(model.acquisition.incident)), sample(proposal.curves[:, 0], 256))
+            return Estimates(
+                resampled(proposal.msr, len(model.acquisition.incident)), sample(proposal.curves[:, 0], 256)
+            )
 
         return retrieve

@@ -8,6 +8,7 @@ from scatterfill.learning.model import Model
 from scatterfill.measurement.estimates import Estimates
 from scatterfill.measurement.samples import Samples, gather
 from scatterfill.methods import Method, Retriever
+from scatterfill.shapes.curves import reach
 
 TUNING_SAMPLES = 500
 
@@ -16,13 +17,24 @@ class Continuation(Method):
     needs_phases: ClassVar[bool] = True
 
     def retriever(self, samples: Samples, model: Model | None, device: str) -> Retriever:
-        from scatterfill.inversion.series import SeriesFit, analysis
+        from scatterfill.inversion.series import SeriesFit, analysis, disc_power
 
         # The band and the weight of each harmonic are tuned on the training samples.
-        msr = gather(samples, TUNING_SAMPLES).msr
+        _, msr, curves = gather(samples, TUNING_SAMPLES)
         count = msr.shape[1]
         modes = np.arange(-((count - 1) // 2), (count + 1) // 2)
         power = (abs(analysis(count, modes) @ msr @ analysis(count, modes).T) ** 2).mean(0)
         band = abs(modes) <= abs(modes[power.max(1) > 1e-12 * power.max()]).max()
-        fit = SeriesFit(samples.acquisition, power[band][:, band])
-        return lambda entries: Estimates(fit(entries, count))
+        # An unfamiliar obstacle is better served by knowing only a disc that holds it; the evidence chooses.
+        size = samples.acquisition.physics.k * reach(curves).max()
+        priors = power[band][:, band], *(disc_power(share * size) for share in (0.6, 0.9, 1.2))
+        fits = [SeriesFit(samples.acquisition, prior) for prior in priors]
+
+        def retrieve(entries: np.ndarray) -> Estimates:
+            best, least = fits[0](entries, count)
+            for fit in fits[1:]:
+                msr, surprise = fit(entries, count)
+                best[surprise < least], least = msr[surprise < least], np.minimum(least, surprise)
+            return Estimates(best)
+
+        return retrieve

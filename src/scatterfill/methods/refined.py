@@ -11,6 +11,7 @@ from scatterfill.methods import Method, Retriever
 
 class Refined(Method):
     network: ClassVar[str] = "compact"
+    slow: ClassVar[bool] = True
     effort: PositiveInt = 1  # more follows more starts and hypotheses
 
     def retriever(self, samples: Samples, model: Model | None, device: str) -> Retriever:

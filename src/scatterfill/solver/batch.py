@@ -8,7 +8,7 @@ import numpy as np
 
 from scatterfill.arrays import Array, batches, host, like, namespace, single
 from scatterfill.errors import ScatterfillError
-from scatterfill.physics import Physics, circle
+from scatterfill.physics import Physics
 from scatterfill.shapes.curves import reach
 from scatterfill.solver import harmonics, resolution
 from scatterfill.solver.boundary import Boundary
@@ -57,13 +57,21 @@ class Solver:
     def far_fields(self, curves: Array, tol: float, complex64: bool = False) -> Array:
         """One matrix for each curve, where the curves live."""
         xp = namespace(curves)
-        out = xp.empty((len(curves), *self.shape), dtype=xp.complex64 if complex64 else xp.complex128, device=curves.device)
+        out = xp.empty(
+            (len(curves), *self.shape), dtype=xp.complex64 if complex64 else xp.complex128, device=curves.device
+        )
         for solution in self.solutions(curves, tol, complex64=complex64):
             out[like(curves, solution.rows)] = solution.msr
         return out
 
     def solutions(
-        self, curves: Array, tol: float, *, derivative: bool = False, complex64: bool = False, give_up_at: int | None = None
+        self,
+        curves: Array,
+        tol: float,
+        *,
+        derivative: bool = False,
+        complex64: bool = False,
+        give_up_at: int | None = None,
     ) -> Iterator[Solution]:
         """Batches in any order. One that misses the tolerance is solved again, and the later solution counts.
 

@@ -42,7 +42,9 @@ def _crowding(points: np.ndarray, others: list[np.ndarray], floor: float) -> np.
     for outline in others:
         lengths = abs(np.roll(outline, -1) - np.roll(outline, 1)) / 2
         for part in batches(np.arange(len(points)), 64):
-            inverse = 1 / (cdist(curves.as_xy(points[part]), curves.as_xy(outline), "sqeuclidean") + lengths**2 + floor**2)
+            inverse = 1 / (
+                cdist(curves.as_xy(points[part]), curves.as_xy(outline), "sqeuclidean") + lengths**2 + floor**2
+            )
             total[part] += inverse**3 @ lengths / (inverse**2 @ lengths)
     return np.sqrt(total)
 
@@ -52,7 +54,9 @@ def _polygon_mesh(vertices: np.ndarray, others: list[np.ndarray], k: float) -> M
     samples = vertices[:, None] + sides[:, None] * np.linspace(0, 1, 16)
     crowding = _crowding(samples.ravel(), others, 1e-3 * abs(sides).max()).reshape(samples.shape).mean(-1)
     openings = np.pi - abs(np.angle(sides / np.roll(sides, 1)))  # the two sides of a sharp corner lie close together
-    needs = (20 / np.minimum(openings, np.roll(openings, -1))).clip(None, 100) + abs(sides) * (1.3 * k + 3 * crowding + 16 / abs(sides).sum())
+    needs = (20 / np.minimum(openings, np.roll(openings, -1))).clip(None, 100) + abs(sides) * (
+        1.3 * k + 3 * crowding + 16 / abs(sides).sum()
+    )
 
     def mesh(factor: float) -> Boundary:
         counts = np.ceil(factor * needs).astype(int)

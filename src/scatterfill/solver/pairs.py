@@ -83,7 +83,9 @@ def _fill_tensors(
     squares.diagonal(0, 1, 2).fill_(1)
     place, inverse = (squares.sqrt() * PIECES_PER_UNIT).nan_to_num().clamp(max=len(table) - 1), 1 / squares
     piece = place.long()
-    potentials = _potentials(table, piece, place - piece - 0.5, squares.log() * (piece < NEAR * PIECES_PER_UNIT) + weights, inverse)
+    potentials = _potentials(
+        table, piece, place - piece - 0.5, squares.log() * (piece < NEAR * PIECES_PER_UNIT) + weights, inverse
+    )
     here = chords.conj() * dz[:, :, None]
     torch.complex(*_combined(potentials, here.imag, coupling[:, :, None]), out=combined)
     torch.sum(here * inverse, 1, out=cauchy)

@@ -27,3 +27,15 @@ class Dataset(Settings):
     @property
     def key(self) -> str:
         return f"{self.shapes.family.name}-{self.shapes.stream}-k{self.physics.k:g}-{digest(self)}"
+
+
+class ShapeShard(Settings):
+    shapes: Shapes
+    start: int
+    stop: int
+
+
+class Shard(Settings):
+    dataset: Dataset
+    start: int
+    stop: int

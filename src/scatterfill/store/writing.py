@@ -1,8 +1,7 @@
 """Compute one shard of far fields with MPI ranks."""
 
-import os
 import shutil
-import socket
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,14 @@ from threadpoolctl import threadpool_limits
 from zarr.codecs import Crc32cCodec
 
 from scatterfill.arrays import batches
+from scatterfill.devices import node_name
 from scatterfill.errors import ScatterfillError
 from scatterfill.files import clear_staging, staging_folder
 from scatterfill.physics import circle
 from scatterfill.shapes.curves import modes
 from scatterfill.solver.batch import Solver
 from scatterfill.solver.waves import Waves
-from scatterfill.store.dataset import Dataset
+from scatterfill.store.dataset import Dataset, Shard
 from scatterfill.store.integrity import FORMAT, seal
 
 CHUNK_ENTRIES = 250 * 90 * 90
@@ -45,6 +45,10 @@ def _create(path: Path, dataset: Dataset, curves: np.ndarray, start: int) -> Non
         dimension_names=["sample", "incident", "observation"],
         **shared,
     )
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # that consolidation is not yet in Zarr's standard; xarray expects it
+        zarr.consolidate_metadata(path)
 
 
 def _fill(path: Path, dataset: Dataset, curves: np.ndarray, rank: int, ranks: int) -> None:
@@ -58,7 +62,7 @@ def _fill(path: Path, dataset: Dataset, curves: np.ndarray, rank: int, ranks: in
         msr[rows] = solver.far_fields(curves[rows], dataset.tolerance, complex64=msr.dtype == np.complex64)
 
 
-def write_shard(path: Path, dataset: Dataset, curves: np.ndarray, start: int, ranks: int = 1) -> None:
+def write_shard(shard: Shard, path: Path, shapes: Path, ranks: int = 1) -> None:
     """Every rank calls this. The shard appears at `path` only when all of it is written."""
     from mpi4py import MPI
 
@@ -68,12 +72,12 @@ def write_shard(path: Path, dataset: Dataset, curves: np.ndarray, start: int, ra
             f"this job should have {ranks} MPI ranks but has {world.size}. If each process is rank 0 of 1, the "
             "launcher and the MPI library do not match: see 'mpi' in the profile"
         )
-    print(f"rank {world.rank} of {ranks} on {os.environ.get('SLURMD_NODENAME', socket.gethostname())}", flush=True)
-    draft = path
+    print(f"rank {world.rank} of {ranks} on {node_name()}", flush=True)
+    draft, dataset, curves = path, shard.dataset, np.load(shapes)
     if world.rank == 0:
         clear_staging(path)
         draft = staging_folder(path) / path.name
-        _create(draft, dataset, curves, start)
+        _create(draft, dataset, curves, shard.start)
     draft = world.bcast(draft)
     try:
         with threadpool_limits(1):

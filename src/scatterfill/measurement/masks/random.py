@@ -15,5 +15,7 @@ class Random(Mask):
         if not self.size <= self.block <= directions:
             raise ValueError(f"the mask needs size ≤ block ≤ directions, not {self.size}, {self.block}, {directions}")
         rng = np.random.default_rng(self.seed)
-        rows, columns = (np.pad(rng.permutation(self.block) < self.size, (0, directions - self.block)) for _ in range(2))
+        rows, columns = (
+            np.pad(rng.permutation(self.block) < self.size, (0, directions - self.block)) for _ in range(2)
+        )
         return np.outer(rows, columns[::-1])

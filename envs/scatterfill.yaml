@@ -1,0 +1,23 @@
+# The jobs' libraries under `--sdm conda`. The package itself comes from the checkout.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - dask-core>=2025.1
+  - matplotlib-base>=3.9
+  - mpi4py>=4.1
+  - mpich
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=3.0
+  - pydantic>=2.9
+  - pytorch>=2.11
+  - rich>=13.9
+  - safetensors>=0.5
+  - scipy>=1.14
+  - shapely>=2.1
+  - tabulate>=0.9
+  - threadpoolctl>=3.5
+  - zarr>=3.1
+variables:
+  MPIR_CVAR_CH4_NETMOD: ofi # conda-forge's MPICH otherwise hangs under Slurm's PMI2

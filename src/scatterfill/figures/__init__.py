@@ -1,0 +1,1 @@
+"""Pictures for studies and for single retrievals."""

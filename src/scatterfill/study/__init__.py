@@ -1,0 +1,1 @@
+"""Studies: from config.yaml to a plan of jobs, and the work that each job does."""

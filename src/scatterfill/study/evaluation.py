@@ -1,0 +1,80 @@
+"""The job that scores one method: a row for each test case, and the first case of each kind in full."""
+
+import csv
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scatterfill.devices import choose_device
+from scatterfill.files import atomic
+from scatterfill.learning.model import Model
+from scatterfill.measurement.acquisition import Acquisition
+from scatterfill.measurement.estimates import Estimates
+from scatterfill.physics import translation
+from scatterfill.progress import progress
+from scatterfill.store.reading import StoredSamples
+from scatterfill.study import metrics
+from scatterfill.study.cases import Case, cases
+from scatterfill.study.config import HELD_OUT
+from scatterfill.study.jobs import Evaluation
+
+CASES_AT_ONCE = 1500
+
+
+def _align(estimates: Estimates, row: int, truth: np.ndarray, acquisition: Acquisition) -> None:
+    k = acquisition.physics.k
+    shift = metrics.best_shift(estimates.msr[row], truth, k)
+    estimates.msr[row] *= translation(k, shift, acquisition.incident, acquisition.observation)
+    if estimates.boundary is not None:
+        estimates.boundary[row] += shift
+
+
+def _score(job: Evaluation, batch: list[Case], estimates: Estimates, examples: dict[str, Any]) -> list[dict[str, Any]]:
+    acquisition, free_centre = job.setup.acquisition(), job.dataset.shapes.family.free_centre
+    for row, case in enumerate(batch):
+        if not acquisition.phased and (free_centre or case.test_set != HELD_OUT):  # moduli cannot place these
+            _align(estimates, row, case.msr, acquisition)
+    measured, recovered = acquisition.spread(np.array([case.entries for case in batch])), estimates.msr
+    if job.method.keeps_measured and acquisition.phased:
+        recovered = np.where(acquisition.mask, measured, recovered)
+    columns = metrics.matrix_errors(estimates.msr, recovered, np.array([case.msr for case in batch]))
+    if estimates.boundary is not None:
+        columns["hausdorff"] = np.array(
+            [*map(metrics.hausdorff, estimates.boundary, (case.boundary for case in batch))]
+        )
+    columns |= {name: value for name in ("misfit", "error_estimate") if (value := getattr(estimates, name)) is not None}
+    for row, case in enumerate(batch):
+        if case.sample == 0:
+            shown = {
+                "truth": case.msr,
+                "true_boundary": case.boundary,
+                "measured": measured[row],
+                "msr": recovered[row],
+            }
+            shown |= {
+                name: v[row] for name in ("boundary", "boundary_std") if (v := getattr(estimates, name)) is not None
+            }
+            examples |= {f"{case.test_set} {case.noise:g} {name}": value.copy() for name, value in shown.items()}
+    labels = [{"test_set": case.test_set, "noise": case.noise, "sample": case.sample} for case in batch]
+    return [label | {name: float(values[row]) for name, values in columns.items()} for row, label in enumerate(labels)]
+
+
+def evaluate(job: Evaluation, output: Path, device: str) -> None:
+    acquisition = job.setup.acquisition()
+    samples = StoredSamples([Path(shard) for shard in job.shards], job.size, acquisition)
+    retrieve = job.method.retriever(samples, Model.load(Path(job.model)) if job.model else None, choose_device(device))
+    waiting = chain.from_iterable(cases(test, acquisition, job.dataset.shapes.seed) for test in job.tests)
+    rows, examples = [], dict[str, Any]()
+    with progress(job.method.name, sum(test.count * len(set(test.noise)) for test in job.tests)) as advance:
+        while batch := list(islice(waiting, CASES_AT_ONCE)):
+            rows += _score(job, batch, retrieve(np.array([case.entries for case in batch])), examples)
+            advance(len(batch), "")
+    with atomic(output) as draft:
+        draft.mkdir()
+        np.savez(draft / "examples.npz", **examples)
+        with (draft / "scores.csv").open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)

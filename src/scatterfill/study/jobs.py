@@ -1,0 +1,53 @@
+"""What each job of a study is told. Equal jobs have equal keys, so studies and experiments share their results."""
+
+from scatterfill.methods import AnyMethod
+from scatterfill.settings import Settings, digest
+from scatterfill.store.dataset import Dataset
+from scatterfill.study.config import Plots, Setup, TestSet
+
+
+class Training(Settings):
+    setup: Setup
+    dataset: Dataset
+    size: int
+    method: AnyMethod
+    repeat: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.method.name}-n{self.size}-{digest(self)}"
+
+
+class Test(TestSet):
+    name: str
+    dataset: Dataset | None = None  # none for a named shape
+    shards: list[str] = []
+
+
+class Evaluation(Training):
+    tests: list[Test]
+    shards: list[str]
+    model: str | None
+
+
+class Outcome(Settings):
+    """An evaluation as an experiment's tables and figures see it."""
+
+    method: str
+    size: int
+    repeat: int
+    scores: str
+    note: str = ""
+
+
+class Tabulation(Settings):
+    outcomes: dict[str, list[Outcome]]  # by experiment
+    numbers: dict[str, int] = {}
+
+
+class Drawing(Settings):
+    setup: Setup
+    outcomes: list[Outcome]
+    models: list[str]
+    numbers: dict[str, int]
+    plots: Plots

@@ -1,0 +1,178 @@
+"""All jobs that the config calls for, by the path that each writes. Rules look their jobs up here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from scatterfill.methods import Method, Trained
+from scatterfill.settings import Plugin, Settings
+from scatterfill.shapes.families import Family
+from scatterfill.store.dataset import Dataset, Shapes, ShapeShard, Shard
+from scatterfill.study.config import HELD_OUT, Config, Experiment, TestSet
+from scatterfill.study.jobs import Drawing, Evaluation, Outcome, Tabulation, Test, Training
+from scatterfill.study.sources import source_hash
+
+TEST_TOLERANCE = 1e-10
+
+SHAPES = "results/shared/shapes/{key}/{rows}.npy"
+SHARD = "results/shared/far_fields/{key}/{rows}.zarr"
+NETWORK = "results/shared/networks/{key}.safetensors"
+SCORES = "results/shared/scores/{key}"
+MODEL = "results/{study}/models/{experiment}/{network}.safetensors"
+TABLES = "results/{study}/tables/{experiment}"
+FIGURES = "results/{study}/figures/{experiment}"
+MOTIVATION = "results/{study}/figures/motivation"
+METRICS = "results/{study}/metrics.csv"
+HEADLINE = "results/{study}/tables/headline.md"
+
+
+@dataclass
+class Job:
+    spec: Settings
+    code: tuple[str, ...]  # the modules that do the work
+    inputs: list[str] = field(default_factory=list)
+
+    @property
+    def json(self) -> str:
+        return self.spec.model_dump_json()
+
+    @property
+    def source(self) -> str:
+        return source_hash(*self.code)
+
+
+def _code(module: str, *plugins: Plugin) -> tuple[str, ...]:
+    return (f"scatterfill.{module}", *(type(plugin).__module__ for plugin in plugins))
+
+
+class Plan:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.jobs: dict[str, Job] = {}
+        self.targets: dict[str, list[str]] = {}
+        for name in config.studies:
+            self._study(name)
+        # The paper's examples are targets under their own names too, and example4 is both of its masks.
+        for experiment in config.studies["paper"].experiments if "paper" in config.studies else ():
+            for alias in {experiment, experiment.partition("_")[0]} - set(config.studies):
+                self.targets[alias] = self.targets.get(alias, []) + self.targets[f"paper_{experiment}"]
+
+    def job(self, pattern: str, wildcards: Any) -> Job:
+        return self.jobs[pattern.format(**wildcards)]
+
+    def upstream(self, paths: Iterable[str]) -> list[str]:
+        """These files and all that they are made from."""
+        found = list(dict.fromkeys(paths))
+        seen = set(found)
+        for path in found:
+            new = [source for source in self.jobs[path].inputs if source not in seen] if path in self.jobs else []
+            found += new
+            seen.update(new)
+        return found
+
+    def provenance(self, path: str) -> str:
+        """A fingerprint of all source code behind a file."""
+        return source_hash(*sorted({module for source in self.upstream([path]) for module in self.jobs[source].code}))
+
+    def peers(self, network: str) -> int:
+        """How many networks are trained for the study with the most, among those that need this one."""
+        return max(len(networks) for networks in self._networks if network in networks)
+
+    @cached_property
+    def _networks(self) -> list[set[str]]:
+        studies = (self.upstream(self.targets[study]) for study in self.config.studies)
+        return [{path for path in paths if type(self.jobs[path].spec) is Training} for paths in studies]
+
+    def _add(self, path: str, spec: Settings, code: tuple[str, ...], inputs: Iterable[str] = ()) -> str:
+        self.jobs.setdefault(path, Job(spec, code, list(dict.fromkeys(inputs))))
+        return path
+
+    def _study(self, name: str) -> None:
+        study, outcomes, files = self.config.studies[name], {}, []
+        for label, experiment in study.experiments.items():
+            outcomes[label], own = self._experiment(name, label, experiment)
+            # Naming the shards makes a run replace one that was set aside, even if nothing else is missing.
+            self.targets[f"{name}_{label}"] = own + [path for path in self.upstream(own) if path.endswith(".zarr")]
+            files += self.targets[f"{name}_{label}"]
+        scores = [outcome.scores for some in outcomes.values() for outcome in some]
+        files.append(
+            self._add(METRICS.format(study=name), Tabulation(outcomes=outcomes), _code("study.summary"), scores)
+        )
+        if study.motivation:
+            files.append(self._add(MOTIVATION.format(study=name), self.config.plots, _code("figures.motivation")))
+        self.targets[name] = list(dict.fromkeys(files))
+
+    def _experiment(self, study: str, label: str, experiment: Experiment) -> tuple[list[Outcome], list[str]]:
+        outcomes, models, files, names = [], [], [], {"study": study, "experiment": label}
+        for name, method in experiment.methods.items():
+            sizes = experiment.train_sizes(method)
+            repeats = method.repeats if isinstance(method, Trained) else 1
+            for size, repeat in [(size, 0) for size in sizes] + [(sizes[-1], repeat) for repeat in range(1, repeats)]:
+                model, scores = self._evaluations(experiment, method, size, repeat)
+                outcomes += [Outcome(method=name, size=size, repeat=repeat, scores=s, note=method.note) for s in scores]
+                if model and method.network == name and repeat == 0:
+                    models.append(model)
+                    if size == sizes[-1]:
+                        files.append(self._add(MODEL.format(**names, network=name), Settings(), (), [model]))
+        scores = [outcome.scores for outcome in outcomes]
+        tables = Tabulation(outcomes={label: outcomes}, numbers=experiment.tables)
+        drawing = Drawing(
+            setup=experiment.setup,
+            outcomes=outcomes,
+            models=models,
+            numbers=experiment.figures,
+            plots=self.config.plots,
+        )
+        files.append(self._add(TABLES.format(**names), tables, _code("study.tables"), scores))
+        files.append(self._add(FIGURES.format(**names), drawing, _code("figures.experiment"), scores + models))
+        return outcomes, files
+
+    def _evaluations(
+        self, experiment: Experiment, method: Method, size: int, repeat: int
+    ) -> tuple[str | None, list[str]]:
+        dataset = self._dataset(experiment, experiment.family, "train")
+        shards, model = self._shards(dataset, size), None
+        shared: dict[str, Any] = {"setup": experiment.setup, "dataset": dataset, "size": size, "repeat": repeat}
+        if method.network:
+            training = Training(**shared, method=experiment.methods[method.network])
+            code = _code("study.training", training.method, experiment.mask)
+            model = self._add(NETWORK.format(key=training.key), training, code, shards)
+        held_out = TestSet(count=method.test_size or experiment.test_size, noise=experiment.noise)
+        tests = [self._test(experiment, *item) for item in ({HELD_OUT: held_out} | experiment.unfamiliar).items()]
+        scores = []
+        for some in [[test] for test in tests] if method.slow else [tests]:
+            spec = Evaluation(**shared, method=method, tests=some, shards=shards, model=model)
+            inputs = [*shards, *filter(None, [model]), *(shard for test in some for shard in test.shards)]
+            scores.append(
+                self._add(SCORES.format(key=spec.key), spec, _code("study.evaluation", method, experiment.mask), inputs)
+            )
+        return model, scores
+
+    def _test(self, experiment: Experiment, name: str, test: TestSet) -> Test:
+        if name != HELD_OUT and name not in Family.names():
+            return Test(name=name, **vars(test))
+        dataset = self._dataset(experiment, experiment.family if name == HELD_OUT else Family.build(name), "test")
+        return Test(name=name, dataset=dataset, shards=self._shards(dataset, test.count), **vars(test))
+
+    def _dataset(self, experiment: Experiment, family: Family, stream: Any) -> Dataset:
+        centred = family.free_centre and not experiment.phased
+        return Dataset(
+            shapes=Shapes(family=family, seed=experiment.seed, stream=stream, centred=centred),
+            physics=experiment.acquisition().physics,
+            directions=experiment.directions,
+            tolerance=experiment.tolerance if stream == "train" else TEST_TOLERANCE,
+        )
+
+    def _shards(self, dataset: Dataset, count: int) -> list[str]:
+        """Shards are always full, so that a larger dataset only adds new ones."""
+        shapes, paths, keys = dataset.shapes, [], (dataset.shapes.key, dataset.key)
+        size = getattr(self.config.shard_size, shapes.stream)
+        for start in range(0, count, size):
+            rows, span = f"{start:08}-{start + size:08}", {"start": start, "stop": start + size}
+            paths.append(SHARD.format(key=keys[1], rows=rows))
+            if paths[-1] not in self.jobs:
+                sampled = SHAPES.format(key=keys[0], rows=rows)
+                self._add(sampled, ShapeShard(shapes=shapes, **span), _code("store.sampling", shapes.family))
+                self._add(paths[-1], Shard(dataset=dataset, **span), _code("store.writing"), [sampled])
+        return paths

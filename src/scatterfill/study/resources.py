@@ -1,0 +1,45 @@
+"""What a job asks of a cluster: several times what it needs, and more on each retry."""
+
+from scatterfill.methods import Trained
+from scatterfill.settings import Settings
+from scatterfill.store.dataset import Dataset, Shard
+from scatterfill.study.config import HELD_OUT, Config
+from scatterfill.study.jobs import Evaluation, Training
+
+BASE_MB, BASE_MINUTES = 1000, 5
+
+
+def _solve_seconds(dataset: Dataset) -> float:
+    return 0.003 * max(1, dataset.physics.k / 5) ** 2.5
+
+
+def _sample_mb(dataset: Dataset) -> float:
+    return 8 * dataset.directions**2 / 1e6
+
+
+def mem_mb(spec: Settings, config: Config, attempt: int, processes: int = 1) -> int:
+    need = 0.0
+    if isinstance(spec, Shard):
+        need = 200 + min(spec.stop - spec.start, 3000) * _sample_mb(spec.dataset)
+    elif isinstance(spec, Evaluation):
+        need = 1000 + 12 * min(sum(test.count * len(test.noise) for test in spec.tests), 1500) * _sample_mb(
+            spec.dataset
+        )
+    elif isinstance(spec, Training):
+        need = 2000 + min(config.memory_mb, 1.3 * spec.size * _sample_mb(spec.dataset))
+        need += spec.method.training_mb if isinstance(spec.method, Trained) else 0
+    return int(attempt * (BASE_MB + processes * need))
+
+
+def minutes(spec: Settings, config: Config, attempt: int) -> int:
+    seconds = 0.0
+    if isinstance(spec, Shard):
+        seconds = (spec.stop - spec.start) * _solve_seconds(spec.dataset)
+    elif isinstance(spec, Evaluation):
+        for test in spec.tests:
+            searched = spec.method.slow and (test.name != HELD_OUT or spec.dataset.shapes.family.free_centre)
+            seconds += test.count * len(test.noise) * _solve_seconds(spec.dataset) * (3000 if searched else 30)
+    elif isinstance(spec, Training) and isinstance(spec.method, Trained):
+        on_gpu = config.gpus > 0 and config.device != "cpu"
+        seconds = spec.size * spec.method.epochs * (2e-4 if on_gpu else spec.method.cpu_seconds)
+    return int(attempt * (BASE_MINUTES + seconds / 60))

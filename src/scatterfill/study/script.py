@@ -1,0 +1,25 @@
+"""The bridge from a rule's shell command to a function: `script.py SPEC OUTPUT [--name value ...]`."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import validate_call
+
+from scatterfill.errors import ScatterfillError
+from scatterfill.store.integrity import DamagedShardError, set_aside
+
+
+def run(work: Callable[..., None]) -> None:
+    """Call `work(spec, output, **options)`, with each argument converted to its annotated type."""
+    spec, output, *rest = sys.argv[1:]
+    options = {name.removeprefix("--"): value for name, value in zip(rest[::2], rest[1::2], strict=True)}
+    kind = next(iter(inspect.signature(work).parameters.values())).annotation
+    try:
+        validate_call(work)(kind.model_validate_json(spec), Path(output), **options)
+    except DamagedShardError as damage:
+        set_aside(damage.shard)
+        sys.exit(f"error: {damage}. It has been set aside, and the next run computes it again.")
+    except (ScatterfillError, OSError) as error:
+        sys.exit(f"error: while writing {output}: {error}")
