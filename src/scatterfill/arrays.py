@@ -28,7 +28,10 @@ def like(other: Array, array: np.ndarray) -> Array:
 
 
 def host(array: Array) -> np.ndarray:
-    return array if isinstance(array, np.ndarray) else array.resolve_conj().cpu().numpy()
+    if isinstance(array, np.ndarray):
+        return array
+    # Pinned memory is reused, and receives from a GPU many times faster than fresh pages do.
+    return namespace(array).empty(array.shape, dtype=array.dtype, pin_memory=array.is_cuda).copy_(array).numpy()
 
 
 def contiguous(array: Array) -> Array:

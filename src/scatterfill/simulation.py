@@ -119,6 +119,6 @@ def simulate_many(
             out[rows[solution.rows]] = host(solution.msr)
 
     for rows, series in groups:
-        parts = batches(np.arange(len(rows)), 2500 if device == "cpu" else 50_000)
+        parts = batches(np.arange(len(rows)), 2500 if device == "cpu" else 10_000)
         in_threads(solve, [(rows[part], series[part]) for part in parts])
     return out

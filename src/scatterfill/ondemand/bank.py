@@ -7,7 +7,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from scatterfill.arrays import batches
+from scatterfill.arrays import as_real, batches
 from scatterfill.devices import in_threads
 from scatterfill.errors import ScatterfillError
 from scatterfill.files import atomic
@@ -41,7 +41,7 @@ def _simulate(physics: Physics, path: Path) -> None:
 
         in_threads(solve, [(rows,) for rows in batches(np.arange(SHAPES), 1000)])
     with atomic(path) as draft:
-        draft.write_bytes(save({"curves": shapes, "msr": msr}))
+        draft.write_bytes(save({"curves": as_real(shapes), "msr": msr}))
 
 
 def _read(path: Path) -> dict[str, np.ndarray]:
@@ -58,7 +58,7 @@ class BankSamples:
         self.acquisition, self.count, physics = acquisition, count, acquisition.physics
         name = f"simulations-{digest(FORMAT, FAMILY, SHAPES, vars(physics))}.safetensors"
         bank = cached(name, _read, lambda path: _simulate(physics, path))
-        self.curves, self.msr = bank["curves"], bank["msr"]
+        self.curves, self.msr = bank["curves"].view(complex), bank["msr"]
         room = 0.8 * min(acquisition.source_radius or np.inf, acquisition.receiver_radius or np.inf)
         self.offset = min(OFFSET, room / 5) * acquisition.phased
         self.usable = np.flatnonzero(curves.reach(self.curves) + self.offset < room)

@@ -1,0 +1,48 @@
+"""simulate_many against the plain baseline, on one core. Checking the curves and choosing the nodes are included."""
+
+import os
+
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import numpy as np
+from baseline import far_field
+from timing import outlines, paper_shapes, seconds
+
+from scatterfill import simulate_many
+from scatterfill.shapes.curves import sample
+
+# k, bc, tolerance, shapes, and the baseline's nodes: by default the fewest at which all shapes meet the tolerance.
+CASES = [
+    (5, "soft", 1e-6, 2000, 68),
+    (5, "soft", 1e-10, 2000, 96),
+    (5, "hard", 1e-6, 1000, None),
+    (5, "hard", 1e-10, 1000, None),
+    (20, "soft", 1e-6, 100, None),
+    (50, "soft", 1e-6, 30, None),
+]
+
+
+def worst(got, want):
+    return (np.linalg.norm(got - want, axis=(1, 2)) / np.linalg.norm(want, axis=(1, 2))).max()
+
+
+def compare(k, bc, tol, count, nodes):
+    shapes = paper_shapes(count)
+    few, points = shapes[:100], outlines(shapes)
+
+    def plain(n, some=few):
+        return np.array([far_field(z, k, bc == "hard") for z in sample(some, n)])
+
+    truth = plain(120 + 12 * k)
+    if nodes is None:
+        hardest = [np.linalg.norm(plain(40 + 5 * k) - truth, axis=(1, 2)).argmax()]
+        nodes = next(n for n in range(40 + 5 * k, 2000, 4) if worst(plain(n, few[hardest]), truth[hardest]) <= tol)
+    ours, theirs = seconds(lambda: simulate_many(points, k=k, bc=bc, tol=tol), lambda: plain(nodes))
+    ours, theirs, error = ours / count, theirs / len(few), worst(simulate_many(points[:100], k=k, bc=bc, tol=tol), truth)
+    print(f"| {k} | {bc} | {tol:g} | {1e3 * ours:.3g} | {1e3 * theirs:.3g} ({nodes}) | {theirs / ours:.1f}× | {error:.0e} |")
+
+
+if __name__ == "__main__":
+    print("| k | Condition | Tolerance | ms | Baseline ms (nodes) | Ratio | Worst error |\n" + "|---" * 7 + "|")
+    for case in CASES:
+        compare(*case)
