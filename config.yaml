@@ -48,7 +48,7 @@ studies:
       nearest: {sweep: &sweep [0.125, 0.25, 0.5]}
       continuation: {}
       cnn: {loss: L2, sweep: *sweep}
-      compact: {epochs: 600, width: 192, outputs: 400, sweep: *sweep}
+      compact: {train_size: 40000, epochs: 140, width: 192, sweep: *sweep}
       refined: {}
     experiments:
       example1:
@@ -64,7 +64,7 @@ studies:
         phased: false
         train_size: 40000
         test_size: 10000
-        methods: {continuation: null, compact: {epochs: 200, guesses: 6, shape_weight: 2}}
+        methods: {continuation: null, compact: {guesses: 6, shape_weight: 2}}
         unfamiliar: {circle: {count: 1, noise: [0]}}
         tables: {blocks: 6, overall: 6, circle: 7}
         figures: {circle: 11}

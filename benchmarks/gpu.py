@@ -27,7 +27,9 @@ def solver_rates(count=100_000):
         (copied,) = seconds(lambda tol=tol: simulate_many(points, k=5, tol=tol, device="cuda"), rounds=2)
         misses = np.linalg.norm(host(solver.far_fields(on("cuda", shapes[:300]), tol)) - truth, axis=(1, 2))
         error = (misses / np.linalg.norm(truth, axis=(1, 2))).max()
-        print(f"solver, {tol:g}: {count / kept:,.0f} shapes/s on the device, {len(points) / copied:,.0f} through", end=" ")
+        print(
+            f"solver, {tol:g}: {count / kept:,.0f} shapes/s on the device, {len(points) / copied:,.0f} through", end=" "
+        )
         print(f"simulate_many; worst error {error:.0e}", flush=True)
 
 
@@ -38,14 +40,20 @@ def cnn_steps(steps=1000):
     for name, prepare in ("eager float32", lambda network: network), ("as trained", accelerated):
         torch.manual_seed(0)
         network = CnnNetwork(acquisition).cuda()
-        data = {key: value.cuda().split(128) for key, value in network.encode(Block(acquisition.observe(msr), msr, shapes)).items()}
+        data = {
+            key: value.cuda().split(128)
+            for key, value in network.encode(Block(acquisition.observe(msr), msr, shapes)).items()
+        }
         step, losses = step_function(prepare(network), network.optimizers()), []
 
         def train(step=step, data=data, losses=losses):
             losses.extend(step({key: value[index % 20] for key, value in data.items()}) for index in range(steps // 5))
 
         (best,) = seconds(finished(train))
-        print(f"CNN, {name}: {5e3 * best / steps:.2f} ms a step; loss {torch.stack(losses[-100:]).mean():.1f} after {steps}", flush=True)
+        print(
+            f"CNN, {name}: {5e3 * best / steps:.2f} ms a step; loss {torch.stack(losses[-100:]).mean():.1f} after {steps}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -25,7 +25,9 @@ def compare(model, noise, count, device):
     entries = add_noise(model.acquisition.observe(truth), noise, np.random.default_rng(0))
     results = []
     ours, forward = seconds(
-        lambda: results.append(refine(entries).msr), lambda: simulate_many(points, k=5, tol=1e-6, device=device), rounds=2
+        lambda: results.append(refine(entries).msr),
+        lambda: simulate_many(points, k=5, tol=1e-6, device=device),
+        rounds=2,
     )
     error = (np.linalg.norm(results[-1] - truth, axis=(1, 2)) / np.linalg.norm(truth, axis=(1, 2))).mean()
     kind = "phased" if model.acquisition.phased else "moduli"

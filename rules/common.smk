@@ -64,7 +64,7 @@ def minutes(pattern):
 
 
 def gpus(wildcards):
-    return settings.gpus if plan.job(NETWORK, wildcards).spec.method.parallel else min(settings.gpus, 1)
+    return resources.gpus(plan.job(NETWORK, wildcards).spec, settings)
 
 
 def launcher(wildcards):

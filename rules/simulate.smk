@@ -36,6 +36,7 @@ rule far_fields:
         mpi="mpiexec",
         tasks=lambda wildcards, threads: threads,
         mem_mb=memory(SHARD),
+        mem_mb_per_cpu=memory(SHARD),  # on Slurm, which would take mem_mb for all ranks of a node
         runtime=minutes(SHARD),
     params:
         script=script("far_fields"),

@@ -35,6 +35,10 @@ def _examples(job: Drawing) -> dict[tuple[str, float], Example]:
     return examples
 
 
+def _notes(job: Drawing) -> str:
+    return "; ".join(dict.fromkeys(f"{outcome.method}: {outcome.note}" for outcome in job.outcomes if outcome.note))
+
+
 def _caption(name: str, noise: float) -> str:
     return f"{'first held-out shape' if name == HELD_OUT else name}, {percent(noise) if noise else 'no'} noise"
 
@@ -64,6 +68,7 @@ def reconstructions(job: Drawing, example: Example, title: str) -> Figure:
     for one in axes.flat[len(matrices) :]:
         one.set_visible(False)
     figure.suptitle(title)
+    figure.supxlabel(_notes(job), fontsize="small")
     return figure
 
 
@@ -85,6 +90,7 @@ def matrices(job: Drawing, example: Example, title: str) -> Figure:
     figure.colorbar(shown, ax=axes[0], label="Re F")
     figure.colorbar(missed, ax=axes[1], label="|error|", extend="min")
     figure.suptitle(title)
+    figure.supxlabel(_notes(job), fontsize="small")
     return figure
 
 

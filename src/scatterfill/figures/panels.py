@@ -52,9 +52,9 @@ def draw_matrix(
     """On the full circle of both angles; what was not measured is grey."""
     cells = []
     for angles in incident, observation:
-        degrees, fine = np.degrees(angles) % 360, np.arange(720) / 2
-        distances = abs((fine[:, None] - degrees + 180) % 360 - 180)
+        degrees, fine = np.degrees(angles) % 360, np.linspace(0, 360, 720, endpoint=False)
         step = np.median(np.diff(np.sort(degrees))) if len(angles) > 1 else 4
+        distances = abs(fine[:, None] + 0.25 - step / 2 - degrees)  # a cell starts at its angle
         cells.append(np.where(distances.min(1) <= max(0.75 * step, 0.25), distances.argmin(1), -1))
     padded = np.pad(values.astype(float), (0, 1), constant_values=np.nan)
     shown = axes.imshow(padded[np.ix_(*cells)], colormap, norm, extent=(0, 360, 360, 0), interpolation="nearest")

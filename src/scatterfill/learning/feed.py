@@ -24,7 +24,7 @@ class Feed:
         self.template = encode(first)
         size = sum(tensor.nbytes for tensor in self.template.values())
         self.pieces = np.arange(0, len(samples), PIECE)
-        self.per_window = max(1, run.memory_mb * 10**6 // (size * PIECE))
+        self.per_window = max(1, int(run.memory_mb * 1e6 / (size * PIECE)))
         self.window = {
             name: tensor.new_empty((min(len(samples), self.per_window * PIECE), *tensor.shape[1:]), device=run.device)
             for name, tensor in self.template.items()

@@ -8,7 +8,7 @@ from pathlib import Path
 class Run:
     seed: int = 0
     device: str = "cpu"
-    memory_mb: int = 4000  # for samples; more than this is streamed
+    memory_mb: float = 4000  # for samples; more than this is streamed
     checkpoint: Path | None = None
     fingerprint: str = ""  # of everything that shapes the weights; a checkpoint with another is ignored
     checkpoint_seconds: float = 60

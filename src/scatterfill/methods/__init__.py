@@ -43,7 +43,8 @@ class Method(Plugin):
 class Trained(Method):
     parallel: ClassVar[bool] = False  # whether it is large enough to gain from several GPUs
     cpu_seconds: ClassVar[float] = 5e-4  # generous, for one sample in one epoch
-    training_mb: ClassVar[int] = 500  # beside the samples
+    training_mb: ClassVar[int] = 0  # beyond what torch and the samples take
+    sample_share: ClassVar[float] = 0.1  # what it keeps in memory of a sample's far field
 
     epochs: PositiveInt
     batch_size: int = Field(ge=2)

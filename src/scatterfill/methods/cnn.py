@@ -18,6 +18,7 @@ class Cnn(Trained):
     parallel: ClassVar[bool] = True
     cpu_seconds: ClassVar[float] = 0.1
     training_mb: ClassVar[int] = 3000
+    sample_share: ClassVar[float] = 1.3
 
     epochs: PositiveInt = 200
     batch_size: int = Field(128, ge=2)

@@ -13,8 +13,8 @@ def launch(arguments: list[str]) -> int:
     """The files that users edit are copied here, unless they exist."""
     if not Path("config.yaml").exists():
         shutil.copy(WORKFLOW / "config.yaml", "config.yaml")
-    for profile in (WORKFLOW / "profiles").iterdir():
-        if not Path(profile.name).exists():
-            shutil.copytree(profile, profile.name)
+    for profile in "local", "slurm":
+        if not Path(profile).exists():
+            shutil.copytree(WORKFLOW / "profiles" / profile, profile)
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(WORKFLOW / "Snakefile")]
     return subprocess.call([*command, *(arguments or ["--cores", "all"])])

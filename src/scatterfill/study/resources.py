@@ -17,18 +17,22 @@ def _sample_mb(dataset: Dataset) -> float:
     return 8 * dataset.directions**2 / 1e6
 
 
-def mem_mb(spec: Settings, config: Config, attempt: int, processes: int = 1) -> int:
+def gpus(job: Training, config: Config) -> int:
+    return config.gpus if isinstance(job.method, Trained) and job.method.parallel else min(config.gpus, 1)
+
+
+def mem_mb(spec: Settings, config: Config, attempt: int) -> int:
     need = 0.0
     if isinstance(spec, Shard):
-        need = 200 + min(spec.stop - spec.start, 3000) * _sample_mb(spec.dataset)
+        need = 300  # for each rank, whatever the shard's size
     elif isinstance(spec, Evaluation):
         need = 1000 + 12 * min(sum(test.count * len(test.noise) for test in spec.tests), 1500) * _sample_mb(
             spec.dataset
         )
-    elif isinstance(spec, Training):
-        need = 2000 + min(config.memory_mb, 1.3 * spec.size * _sample_mb(spec.dataset))
-        need += spec.method.training_mb if isinstance(spec.method, Trained) else 0
-    return int(attempt * (BASE_MB + processes * need))
+    elif isinstance(spec, Training) and isinstance(spec.method, Trained):
+        samples = spec.method.sample_share * spec.size * _sample_mb(spec.dataset)
+        need = max(1, gpus(spec, config)) * (2000 + spec.method.training_mb + min(config.memory_mb, samples))
+    return int(attempt * (BASE_MB + need))
 
 
 def minutes(spec: Settings, config: Config, attempt: int) -> int:

@@ -1,0 +1,59 @@
+#!/bin/bash
+# Run a command on a throw-away Slurm cluster: nodes n1 and n2 in the partition cpu, and n2 with two stand-in GPUs in
+# the partition gpu. It lives in private network, mount and process namespaces, and ends with the command.
+# Needs root, and Debian's slurm-wlm, munge and iproute2.
+set -euo pipefail
+if [ -z "${CLUSTER:-}" ]; then
+    CLUSTER=$(mktemp -d)
+    trap 'rm -rf "$CLUSTER"' EXIT
+    CLUSTER=$CLUSTER unshare --net --uts --mount-proc --pid --fork --kill-child bash "$0" "$@"
+    exit
+fi
+
+wait_for() {
+    for _ in {1..120}; do "$@" &>/dev/null && return || sleep 0.5; done
+    tail "$CLUSTER"/*.log >&2
+    exit 1
+}
+nodes_idle() { [ "$(sinfo -h -p cpu -t idle -o %D)" = 2 ]; }
+
+hostname localhost
+ip link set lo up
+ip address add 127.0.0.2/8 dev lo # name lookups want a second address
+chmod 755 "$CLUSTER"
+mount --bind "$CLUSTER" /etc/slurm # jobs lose $SLURM_CONF
+mkdir "$CLUSTER"/{state,n1,n2}
+mknod "$CLUSTER/gpu0" c 1 3
+mknod "$CLUSTER/gpu1" c 1 5
+echo "NodeName=n2 Name=gpu File=$CLUSTER/gpu[0-1]" >"$CLUSTER/gres.conf"
+cat >"$CLUSTER/slurm.conf" <<CONF
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket=$CLUSTER/munge.socket
+StateSaveLocation=$CLUSTER/state
+SlurmctldPidFile=$CLUSTER/controller.pid
+SlurmdPidFile=$CLUSTER/%n.pid
+SlurmdSpoolDir=$CLUSTER/%n
+SlurmdParameters=config_overrides
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+MinJobAge=43200
+GresTypes=gpu
+NodeName=DEFAULT NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+NodeName=n1 Port=17001
+NodeName=n2 Port=17002 Gres=gpu:2
+PartitionName=cpu Nodes=n1,n2 Default=YES MaxTime=60
+PartitionName=gpu Nodes=n2 MaxTime=60
+CONF
+
+mungekey --create --keyfile "$CLUSTER/munge.key"
+munged --foreground --force --key-file "$CLUSTER/munge.key" --socket "$CLUSTER/munge.socket" \
+    --pid-file "$CLUSTER/munge.pid" --seed-file "$CLUSTER/munge.seed" &>"$CLUSTER/munge.log" &
+wait_for test -S "$CLUSTER/munge.socket"
+slurmctld -D &>"$CLUSTER/controller.log" &
+for node in n1 n2; do slurmd -D -N $node &>"$CLUSTER/$node.log" & done
+wait_for nodes_idle
+"$@"

@@ -1,0 +1,23 @@
+import numpy as np
+
+from scatterfill.inversion.problem import solver_for
+from scatterfill.measurement.samples import Block
+from scatterfill.shapes.families import Family
+
+
+def error(got, want):
+    return np.linalg.norm(np.asarray(got) - want, axis=(-2, -1)) / np.linalg.norm(want, axis=(-2, -1))
+
+
+class Simulated:
+    """Samples in memory."""
+
+    def __init__(self, acquisition, count, stream="train", family="paper", tol=1e-6):
+        self.acquisition, self.curves = acquisition, Family.build(family).sample(0, stream, 0, count)
+        self.msr = solver_for(acquisition).far_fields(self.curves, tol, complex64=stream == "train")
+
+    def __len__(self):
+        return len(self.msr)
+
+    def blocks(self, start=0, stop=None):
+        yield Block(self.acquisition.observe(self.msr[start:stop]), self.msr[start:stop], self.curves[start:stop])

@@ -1,0 +1,220 @@
+"""The real workflow at a tiny size, with two MPI ranks."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+import xarray
+import yaml
+from workflows import ROOT, TINY, Checkout, changed
+
+import scatterfill
+from scatterfill.learning.model import Model
+from scatterfill.shapes.curves import as_xy, sample
+
+COMPACT = "studies.tiny.methods.compact"
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    checkout = Checkout(tmp_path_factory.mktemp("workflow"), TINY)
+    checkout.output = checkout.run()
+    shutil.copytree(checkout.folder, backup := tmp_path_factory.mktemp("backup") / "copy", symlinks=True)
+    return checkout, backup
+
+
+@pytest.fixture
+def finished(original):
+    """A checkout in which the tiny study is complete."""
+    checkout, backup = original
+    shutil.rmtree(checkout.folder)
+    shutil.copytree(backup, checkout.folder, symlinks=True)
+    return checkout
+
+
+def far_fields(checkout, stream="train"):
+    return xarray.concat(
+        [xarray.open_zarr(s) for s in checkout.files(f"shared/far_fields/*{stream}*/*.zarr")], "sample"
+    ).load()
+
+
+def test_a_run_gives_data_that_xarray_opens_and_ends_with_the_headline(finished):
+    assert "rank 1 of 2" in finished.logs("far_fields")
+    assert "held out, 5 %" in finished.output and "Figures: results/tiny/figures" in finished.output
+    train, test = far_fields(finished), far_fields(finished, "test")
+    assert (train.msr.dims, train.msr.dtype) == (("sample", "incident", "observation"), np.complex64)
+    assert (train.k, train.tolerance, test.tolerance, train.format_version) == (1.5, 1e-6, 1e-10, 1)
+    assert list(train["sample"]) == list(range(128))
+    direct = scatterfill.simulate_many(as_xy(sample(train.curve.values, 64)), k=1.5, directions=16)
+    np.testing.assert_allclose(train.msr, direct, atol=2e-6)
+    assert abs(train.curve.values[:, None] - test.curve.values).max(-1).min() > 1e-3
+    header = finished.files("tiny/metrics.csv")[0].read_text().splitlines()[0]
+    assert header == "experiment,method,train_size,test_set,noise,e11,e12,e21,e22,error,mse,psnr"
+
+
+def test_one_core_and_another_shard_size_give_the_same_data(finished, tmp_path):
+    other = Checkout(tmp_path, changed(TINY, "shard_size.train", 130))
+    other.run("--cores", "1", "--until", "far_fields")
+    assert "rank 0 of 1" in other.logs("far_fields")
+    ours, theirs = far_fields(finished), far_fields(other).isel(sample=slice(128))
+    np.testing.assert_array_equal(ours.curve, theirs.curve)
+    np.testing.assert_allclose(ours.msr, theirs.msr, atol=2e-7)
+
+
+AFTER_SCORES = {"tabulate": 1, "summarise": 1, "reconstruct": 1}
+NEW_MODEL = AFTER_SCORES | {"train": 1, "publish_model": 1, "evaluate": 1}
+NEW_DATA = NEW_MODEL | {"far_fields": 3, "evaluate": 2}
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "jobs"),
+    [
+        ("seed", 0, {}),
+        ("memory_mb", 100, {}),
+        ("plots.colormap", "magma", {"reconstruct": 1}),
+        (f"{COMPACT}.epochs", 21, NEW_MODEL),
+        ("studies.tiny.train_size", 192, NEW_DATA | {"sample_shapes": 1, "far_fields": 1}),
+        ("k", 2, NEW_DATA),
+        ("seed", 1, NEW_DATA | {"sample_shapes": 3}),
+        ("family", {"name": "paper", "modes": 4}, NEW_DATA | {"sample_shapes": 3}),
+    ],
+)
+def test_a_change_of_config_reruns_only_what_depends_on_it(finished, path, value, jobs):
+    finished.configure(changed(TINY, path, value))
+    assert finished.planned() == jobs
+
+
+@pytest.mark.parametrize(
+    ("file", "jobs"),
+    [
+        ("solver/bessel.py", NEW_DATA),
+        ("shapes/families/paper.py", NEW_DATA | {"sample_shapes": 3}),
+        ("learning/muon.py", NEW_MODEL),
+        ("figures/panels.py", {"reconstruct": 1}),
+        ("cli.py", {}),
+    ],
+)
+def test_a_change_of_source_reruns_only_what_depends_on_it(finished, file, jobs):
+    with (finished.folder / "src/scatterfill" / file).open("a") as source:
+        source.write("# changed\n")
+    assert finished.planned() == jobs
+
+
+def test_going_back_to_earlier_settings_reports_their_results_again(finished):
+    (metrics,), (model,) = finished.files("tiny/metrics.csv"), finished.files("tiny/models/one/*")
+    before = metrics.read_text()
+    finished.configure(changed(TINY, f"{COMPACT}.epochs", 2))
+    finished.run()
+    assert metrics.read_text() != before
+    finished.configure(TINY)
+    finished.run()
+    assert metrics.read_text() == before and len(Model.load(model).losses) == 20
+
+
+@pytest.mark.parametrize("fault", ["deleted", "corrupted", "corrupted unnoticed"])
+def test_a_damaged_shard_is_named_and_computed_again(finished, fault):
+    before, chunk = far_fields(finished), finished.files("shared/far_fields/*train*/00000064-*.zarr/msr/c/3/0/0")[0]
+    times = chunk.stat().st_atime_ns, chunk.stat().st_mtime_ns
+    chunk.unlink() if fault == "deleted" else chunk.write_bytes(bytes(100) + chunk.read_bytes()[100:])
+    message = "00000064-00000128.zarr is damaged"
+    if fault == "corrupted unnoticed":  # only a job that reads the chunk can find out
+        os.utime(chunk, ns=times)
+        assert message in finished.run("--cores", "1", "--forcerun", "train", fails=True)
+    output = finished.run("--cores", "2", "--until", "far_fields")
+    assert message in output or fault == "corrupted unnoticed"
+    np.testing.assert_array_equal(far_fields(finished).msr, before.msr)
+
+
+def kill_when(checkout, pattern, script):
+    """Kill one process of a job as soon as a file appears."""
+    run, deadline = checkout.start("--cores", "2"), time.monotonic() + 120
+    while not checkout.files(pattern) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    family = psutil.Process(run.pid).children(recursive=True)
+    [p for p in family if "python" in p.name() and script in " ".join(p.cmdline())][-1].send_signal(signal.SIGKILL)
+    run.communicate(timeout=120)
+    assert run.returncode
+
+
+def test_a_rank_killed_in_mid_write_leaves_no_shard(finished):
+    finished.configure(changed(changed(TINY, "shard_size.train", 30_000), "seed", 7))
+    shutil.rmtree(finished.folder / "results/shared/far_fields")
+    kill_when(finished, "shared/far_fields/*train*/.*partial*/*/msr/c/0/0/0", "far_fields.py")
+    assert not finished.files("shared/far_fields/*train*/[0-9]*.zarr")
+    finished.run("--cores", "2", "--until", "far_fields")
+    assert np.isfinite(far_fields(finished).msr).all()
+    assert not finished.files("shared/far_fields/*train*/.*partial*")
+
+
+def test_killed_training_resumes_to_the_same_weights(finished):
+    finished.configure(changed(changed(TINY, f"{COMPACT}.epochs", 150), "checkpoint_seconds", 0))
+    kill_when(finished, "shared/checkpoints/*.safetensors", "train.py")
+    assert len(finished.files("shared/networks/*.safetensors")) == 1
+    weights = []
+    for force in (), ("--forcerun", "train"):
+        finished.run("--cores", "2", "--until", "publish_model", *force)
+        assert ("resuming after epoch" in finished.logs("train")) == (not force)
+        weights.append(Model.load(finished.files("tiny/models/one/*")[0]).weights)
+    np.testing.assert_equal(*weights)
+
+
+def test_the_wrong_number_of_ranks_stops_the_job(finished):
+    lone = finished.folder / "lone"
+    lone.write_text('#!/bin/sh\nshift 2\nexec "$@"\n')
+    lone.chmod(0o755)
+    output = finished.run("--cores", "2", "--forceall", "--set-resources", f"far_fields:mpi='{lone}'", fails=True)
+    assert "should have 2 MPI ranks but has 1" in output
+
+
+def test_a_bad_config_stops_the_run_before_any_job(finished):
+    finished.configure(changed(TINY, f"{COMPACT}.epohcs", 3))
+    output = finished.run(fails=True)
+    assert "methods.compact.epohcs: unknown key" in output and "Building DAG" not in output
+
+
+def test_a_dry_run_of_every_study_imports_no_torch(tmp_path):
+    checkout = Checkout(tmp_path, yaml.safe_load((ROOT / "config.yaml").read_text()))
+    output = checkout.run("-n", "quick", "paper", "general", "example4", PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in output.splitlines() if line.startswith("import time")}
+    assert "scatterfill.study.plan" in imported and not imported & {"torch", "numba", "matplotlib"}
+
+
+def test_the_paper_at_a_tiny_size_runs_the_cnn_through_every_experiment_and_sweep(tmp_path):
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    paper = config["studies"]["paper"]
+    config |= {key: value for key, value in TINY.items() if key != "studies"} | {
+        "study": "paper",
+        "studies": {"paper": paper},
+    }
+    paper |= {"train_size": 64, "test_size": 4, "unfamiliar": {}}
+    paper["methods"] = {"nearest": {}, "cnn": paper["methods"]["cnn"] | {"epochs": 1, "batch_size": 8}}
+    for name, experiment in paper["experiments"].items():
+        experiment |= {"train_size": 64, "test_size": 4}
+        methods = experiment.setdefault("methods", {})
+        methods.pop("compact", None)
+        methods["cnn"] = methods.get("cnn", {}) | {"repeats": 1 + (name == "example1")}
+        if "mask" in experiment:
+            experiment["mask"] |= {"size": 5} | ({"block": 8} if name.endswith("random") else {})
+    checkout = Checkout(tmp_path, config)
+    checkout.run()
+
+    metrics = pd.read_csv(tmp_path / "results/paper/metrics.csv").query("method == 'cnn' and test_set == 'test'")
+    assert metrics.groupby("experiment").train_size.unique().map(list).tolist() == [[8, 16, 32, 64]] * 5
+    assert np.isfinite(metrics.error).all()
+    assert pd.read_csv(tmp_path / "results/paper/details.csv").seed_spread.count() == 2
+    assert len(checkout.files("shared/far_fields/*/*.zarr")) == 2  # all five share them
+    assert {path.name.split("_")[0] for path in checkout.files("paper/tables/*/*.md")} == {
+        f"table{n}" for n in range(1, 10)
+    }
+    assert {p.name.split("_")[0] for p in checkout.files("paper/figures/*/figure*")} == {
+        f"figure{n}" for n in (1, 2, 3, 4, 5, 8, 9, 11, 13)
+    }
+    checkout.run("--report", "report.html")
+    assert "figure9_reconstruction_square" in (tmp_path / "report.html").read_text()
