@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from scatterfill.arrays import energy
-from scatterfill.inversion.problem import Linearisation, Problem
+from scatterfill.inversion.problem import Data, Linearisation, Problem
 from scatterfill.inversion.spaces import Space
 
 COARSEST, FINEST = 3e-3, 3e-8  # solver tolerances; the data of the studies are solved to 1e-10
@@ -17,24 +16,25 @@ SETTLED = 0.2  # a step that promises less gain in χ² is not worth a solve
 class Fit:
     problem: Problem
     space: Space
-    entries: np.ndarray
+    data: Data
     theta: np.ndarray
     state: Linearisation
     damping: np.ndarray
 
     @classmethod
     def start(
-        cls, problem: Problem, space: Space, shapes: np.ndarray, entries: np.ndarray, tol: float = COARSEST
+        cls, problem: Problem, space: Space, shapes: np.ndarray, data: Data, tol: float = COARSEST
     ) -> Self:
-        theta, entries = space.coordinates(shapes), np.broadcast_to(entries, (len(shapes), entries.shape[-1]))
-        state = problem.linearise(space, theta, entries, tol)
-        return cls(problem, space, entries, theta, state, np.full(len(theta), 0.02))
+        """`shapes` holds equally many starts for each measurement, one after the other."""
+        theta, data = space.coordinates(shapes), data[np.arange(len(data.rows)).repeat(len(shapes) // len(data.rows))]
+        state = problem.linearise(space, theta, data, tol)
+        return cls(problem, space, data, theta, state, np.full(len(theta), 0.02))
 
     def __len__(self) -> int:
         return len(self.theta)
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
-        parts = self.space, self.entries, self.theta, self.state, self.damping
+        parts = self.space, self.data, self.theta, self.state, self.damping
         return type(self)(self.problem, *(part[rows] for part in parts))  # type: ignore[arg-type]
 
     def __setitem__(self, rows: np.ndarray, other: Self) -> None:
@@ -47,16 +47,16 @@ class Fit:
 
     @property
     def misfit(self) -> np.ndarray:
-        return np.sqrt(self.state.squares / energy(self.entries))
+        return np.sqrt(self.state.squares / self.data.power)
 
     @property
     def unexplained(self) -> np.ndarray:
         """The part of the misfit that is not noise."""
-        return np.sqrt(self.problem.excess(self.state) / energy(self.entries))
+        return np.sqrt(self.problem.excess(self.state) / self.data.power)
 
     @property
     def variance(self) -> np.ndarray:
-        floor = (FINEST / 30) ** 2 * energy(self.entries) / 100
+        floor = (FINEST / 30) ** 2 * self.data.power / 100
         return np.nan_to_num(self.problem.variance(self.state), posinf=1) + floor
 
     def cost(self, variance: float | np.ndarray) -> np.ndarray:
@@ -84,7 +84,7 @@ class Fit:
                 break
             rows, now, step, variance = rows[moving], now[moving], step[moving], variance[moving]
             tol = float(np.clip(now.misfit.min() / 100, finest, COARSEST))
-            trial = now.problem.linearise(now.space, now.theta + step, now.entries, tol)
+            trial = now.problem.linearise(now.space, now.theta + step, now.data, tol)
             better = trial.squares / variance + ((now.theta + step) ** 2).sum(-1) < now.cost(variance)
             self.theta[rows[better]] += step[better]
             self.state[rows[better]] = trial[better]

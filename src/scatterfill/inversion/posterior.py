@@ -7,6 +7,7 @@ import numpy as np
 from scatterfill.arrays import batches, host, like, single
 from scatterfill.inversion.fitting import COARSEST, FINEST, Fit
 from scatterfill.physics import circle, translation
+from scatterfill.shapes.curves import as_xy
 from scatterfill.solver import harmonics
 from scatterfill.solver.batch import Solver, batch_size
 from scatterfill.solver.waves import Waves
@@ -37,13 +38,14 @@ def posterior(fit: Fit, directions: int, centred: bool) -> Posterior:
     k, outlines = problem.acquisition.physics.k, space.outlines(shapes)
     normals, areas, centroids = _moments(outlines)
     # [shape, parameter, point]: how far each parameter pushes the boundary out, times the points' lengths
-    pushes = space.scales[..., None] * (space.outlines(space.basis) * normals.conj()[:, None]).real
+    moves = space.outlines(space.basis)
+    pushes = np.einsum("pnc,snc->spn", as_xy(moves), as_xy(normals), optimize=True)
     precision = fit.state.hessian / fit.variance[:, None, None] + np.eye(len(space.basis))
     if centred:
-        drift = pushes @ ((outlines - centroids[:, None]) / areas)[..., None]
+        drift = space.scales[..., None] * pushes @ ((outlines - centroids[:, None]) / areas)[..., None]
         precision += (1e3 * k) ** 2 * (drift @ drift.conj().mT).real
     values, vectors = np.linalg.eigh(precision)
-    deviations = vectors.mT / np.sqrt(values.clip(1, None))[..., None]  # independent draws of one standard deviation
+    deviations = vectors.mT / np.sqrt(values.clip(1, None))[..., None] * space.scales[:, None]  # independent draws
 
     tol = float(np.clip(fit.misfit.min() / 300, FINEST, COARSEST / 10))
     count = int(harmonics.enough_directions(k * abs(outlines).max(), tol))
@@ -61,11 +63,12 @@ def posterior(fit: Fit, directions: int, centred: bool) -> Posterior:
         msr[solution.rows] = host(harmonics.transformed(solution.msr, to_output, to_output))
         for part in batches(np.arange(len(solution.rows)), batch_size(motions, len(motions) * count**2)):
             rows = solution.rows[part]
-            draws = like(motions, (deviations[rows] * space.scales[rows, None]).astype(complex)) @ motions
+            draws = like(motions, deviations[rows].astype(complex)) @ motions
             changes = harmonics.transformed(
                 single(solution.derivative[part[0] : part[-1] + 1].jacobian(draws)), doubling, doubling
             )
-            variance[rows] = (doubled @ host((changes.real**2 + changes.imag**2).sum(1)) @ doubled.T).clip(0, None)
+            power = harmonics.transformed((changes.real**2 + changes.imag**2).sum(1), doubled, doubled)
+            variance[rows] = host(power.clip(0, None))
     if centred:
         msr *= translation(k, -centroids, circle(directions), circle(directions))
         outlines = outlines - centroids[:, None]

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from scatterfill.arrays import Array, as_real, batches, energy, host, like, namespace, single
+from scatterfill.arrays import Array, as_real, batches, energy, host, like, namespace, on, single
 from scatterfill.inversion.roughness import Roughness
 from scatterfill.inversion.spaces import Space
 from scatterfill.measurement.acquisition import Acquisition
@@ -34,6 +34,18 @@ class Linearisation:
             getattr(self, field.name)[rows] = getattr(other, field.name)
 
 
+@dataclass(frozen=True)
+class Data:
+    """Measurements on the device. Choosing some of them copies none."""
+
+    matrices: Array  # zero in the gaps
+    rows: np.ndarray
+    power: np.ndarray  # ‖entries‖²
+
+    def __getitem__(self, some: np.ndarray | slice) -> "Data":
+        return Data(self.matrices, self.rows[some], self.power[some])
+
+
 def solver_for(acquisition: Acquisition) -> Solver:
     a = acquisition
     return Solver(a.physics, Waves(a.incident, a.source_radius, a.hub), Waves(a.observation, a.receiver_radius, a.hub))
@@ -49,14 +61,22 @@ class Problem:
         self.solver, self.roughness = solver_for(self.acquisition), Roughness(self.acquisition, radius)
         self.count = int(acquisition.mask.sum()) * (1 + acquisition.phased)  # real numbers in a measurement
 
+    def data(self, entries: np.ndarray) -> Data:
+        mask = self.acquisition.mask
+        matrices = entries.reshape(-1, *mask.shape) if mask.all() else self.acquisition.spread(entries, 0)
+        return Data(on(self.device, matrices), np.arange(len(entries)), energy(entries))
+
     def allows(self, space: Space, shapes: np.ndarray) -> np.ndarray:
-        a, outlines = self.acquisition, space.outlines(shapes)
-        antennas = min(a.source_radius or np.inf, a.receiver_radius or np.inf)
-        allowed = (abs(outlines).max(-1) < 2.5 * self.radius) & (abs(outlines - a.hub).max(-1) < 0.98 * antennas)
+        """Simple shapes that keep within reach and inside the antennas."""
+        a = self.acquisition
+        far, antennas = 2.5 * self.radius, 0.98 * min(a.source_radius or np.inf, a.receiver_radius or np.inf)
+        allowed = abs(shapes).sum(-1) < min(far, antennas - abs(a.hub))  # a quick bound on the outline
+        outlines = space.outlines(shapes[~allowed])
+        allowed[~allowed] = (abs(outlines).max(-1) < far) & (abs(outlines - a.hub).max(-1) < antennas)
         allowed[allowed] = space.is_simple(shapes[allowed])
         return allowed
 
-    def linearise(self, space: Space, theta: np.ndarray, entries: np.ndarray, tol: float) -> Linearisation:
+    def linearise(self, space: Space, theta: np.ndarray, data: Data, tol: float) -> Linearisation:
         shapes, (count, size) = space.shapes(theta), theta.shape
         out = Linearisation(
             np.full(count, np.inf), np.zeros(count), np.zeros((count, size, size)), np.zeros_like(theta)
@@ -67,13 +87,13 @@ class Problem:
         for solution, motions in space.solve(shapes[allowed], self.solver, tol, self.device):
             assert solution.derivative is not None
             rows, msr = allowed[solution.rows], solution.msr
-            data = like(msr, self.acquisition.spread(entries[rows], 0))
-            residuals = (data - (msr if self.acquisition.phased else abs(msr))) * like(msr, self.acquisition.mask)
+            measured = data.matrices[like(msr, data.rows[rows])]
+            residuals = (measured - (msr if self.acquisition.phased else abs(msr))) * like(msr, self.acquisition.mask)
             hessian, gradient = map(host, self._normal_equations(solution.derivative, motions, msr, residuals))
             squares, scales = host(energy(residuals)), space.scales[rows]
             out[rows] = Linearisation(
                 np.where(np.isfinite(squares + hessian.sum((1, 2))), squares, np.inf),
-                self.white(host(residuals), entries[rows]),
+                self._white(residuals, squares / self.count, data.power[rows]),
                 np.nan_to_num(hessian) * scales[:, :, None] * scales[:, None],
                 np.nan_to_num(gradient) * scales,
             )
@@ -100,11 +120,10 @@ class Problem:
             gradients.append((flat @ as_real(residuals[part, i, j])[..., None])[..., 0])
         return xp.concatenate(hessians), xp.concatenate(gradients)
 
-    def white(self, residuals: np.ndarray, entries: np.ndarray) -> np.ndarray:
+    def _white(self, residuals: Array, most: np.ndarray, power: np.ndarray) -> np.ndarray:
         """The variance of the noise on each real number; never more than the residual holds."""
-        most = energy(residuals) / self.count
         if self.noise is not None:
-            return np.minimum(most, self.noise**2 / (1 + self.noise**2) * energy(entries) / self.count)
+            return np.minimum(most, self.noise**2 / (1 + self.noise**2) * power / self.count)
         # Samples too sparse to show roughness leave it open how much of the residual is noise.
         return np.minimum(most, self.roughness.variance(residuals)) if self.roughness.measurable else 0.5 * most
 

@@ -47,7 +47,7 @@ class Refiner:
         self.thin = self.problem if same else Problem(thin, self.guesser.radius, noise)
 
     def __call__(self, entries: np.ndarray) -> Estimates:
-        entries = entries.astype(np.result_type(entries, float))
+        entries = entries.astype(np.result_type(entries, float), copy=False)
         left, parts = np.ones(len(entries), bool), []
         if not self.guesser.free_centre:  # a family narrow enough to be a prior of its own
             fit = self._within_family(entries)
@@ -55,7 +55,7 @@ class Refiner:
             if len(rows := np.flatnonzero(~left)):
                 parts.append(_judged(fit[rows], posterior(fit[rows], self.directions, centred=False)))
         parts += [self._anywhere(entries[row]) for row in np.flatnonzero(left)]
-        return Estimates.joined(parts, np.argsort(np.argsort(left, kind="stable")))
+        return parts[0] if len(parts) == 1 else Estimates.joined(parts, np.argsort(np.argsort(left, kind="stable")))
 
     def _within_family(self, entries: np.ndarray) -> Fit:
         guesses = self.guesser.propose(entries[:, self.inputs]).curves
@@ -70,7 +70,7 @@ class Refiner:
         """Start from each guess [measurement, guess, mode], and drop the worse half every few steps."""
         count, starts = guesses.shape[:2]
         space = self.guesser.family_space(count * starts)
-        fit = Fit.start(self.problem, space, guesses.reshape(count * starts, -1), entries.repeat(starts, 0))
+        fit = Fit.start(self.problem, space, guesses.reshape(count * starts, -1), self.problem.data(entries))
         while starts > 1:
             order = fit.improve(3).state.squares.reshape(count, starts).argsort(1)[:, : starts // 2]
             fit, starts = fit[(order + starts * np.arange(count)[:, None]).ravel()], starts // 2
@@ -82,7 +82,7 @@ class Refiner:
         if not rivals:
             raise ScatterfillError("no obstacle inside the antennas comes near the data; check k, the radii and units")
         if self.thin is not self.problem:
-            rivals = [Fit.start(self.problem, fit.space, fit.shapes, entries).improve(5, FINEST) for fit in rivals[:3]]
+            rivals = [Fit.start(self.problem, fit.space, fit.shapes, self.problem.data(entries[None])).improve(5, FINEST) for fit in rivals[:3]]
         rivals, handicaps = ranked(rivals)
         a = self.problem.acquisition
         estimates = _judged(rivals[0], mixture(rivals, handicaps, self.directions, centred=not a.phased))
@@ -113,18 +113,20 @@ class Refiner:
 
 def _judged(fit: Fit, belief: Posterior) -> Estimates:
     """What a shape fails to explain where it was measured, it is expected to miss twice over elsewhere."""
-    scale = energy(belief.msr)
-    floor = (4 * fit.unexplained**2 + 1e-14) * scale / belief.variance[0].size
-    variance = CAUTION**2 * belief.variance + floor[:, None, None]
-    estimate = np.sqrt(variance.sum((1, 2)) / scale)
+    scale, totals = energy(belief.msr), belief.variance.sum((1, 2))
+    floor = 4 * fit.unexplained**2 + 1e-14
+    estimate = np.sqrt(CAUTION**2 * totals / scale + floor)
     capped = estimate.clip(None, 1.4)  # as far apart as two unrelated matrices
+    std = belief.variance
+    std += (floor * scale / (CAUTION**2 * std[0].size))[:, None, None]
+    std *= (CAUTION * capped / estimate)[:, None, None] ** 2
     return Estimates(
         msr=belief.msr,
         boundary=belief.boundary,
         boundary_std=CAUTION * np.sqrt(belief.boundary_variance),
-        std=np.sqrt(variance) * (capped / estimate)[:, None, None],
+        std=np.sqrt(std, out=std),
         misfit=fit.misfit,
-        noise=np.sqrt(fit.state.white * fit.problem.count / energy(fit.entries)),
+        noise=np.sqrt(fit.state.white * fit.problem.count / fit.data.power),
         error_estimate=capped,
         explained=np.ones(len(fit), bool),
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scatterfill.arrays import as_real, energy
+from scatterfill.arrays import Array, as_real, energy, host, like, namespace
 from scatterfill.measurement.acquisition import Acquisition
 
 ROWS = 48  # enough to measure a variance
@@ -35,10 +35,10 @@ class Roughness:
     def measurable(self) -> bool:
         return self.freedom >= MIN_FREEDOM
 
-    def variance(self, residuals: np.ndarray) -> np.ndarray:
+    def variance(self, residuals: Array) -> np.ndarray:
         """Of the white noise on each real number, from residual matrices that are zero in the gaps."""
-        lines = (residuals.mT if self.transposed else residuals)[:, self.rows]
-        parts = np.concatenate([lines.real, lines.imag]) if np.iscomplexobj(lines) else lines
-        smooth = parts.swapaxes(0, 1) @ self.bases
-        rough = energy(lines) - (smooth**2).sum((0, 2)).reshape(-1, len(lines)).sum(0)
-        return rough.clip(0, None) / self.freedom
+        lines = (residuals.mT if self.transposed else residuals)[:, like(residuals, self.rows)]
+        parts = as_real(lines[..., None])
+        smooth = like(residuals, self.bases).mT @ namespace(parts).moveaxis(parts, 0, -1).reshape(*parts.shape[1:3], -1)
+        rough = energy(lines) - (smooth**2).reshape(-1, len(lines)).sum(0)
+        return host(rough).clip(0, None) / self.freedom

@@ -48,7 +48,7 @@ class Search:
     """Successive halving over starts and hypotheses. `effort` multiplies the number of both that are followed."""
 
     def __init__(self, problem: Problem, entries: np.ndarray, effort: int = 1) -> None:
-        self.problem, self.entries, self.effort = problem, entries, effort
+        self.problem, self.data, self.effort = problem, problem.data(entries[None]), effort
         self.order = int(np.clip(problem.acquisition.physics.k * problem.radius, 12, 24))
         self.priors = hypotheses.curve_priors(self.order)
 
@@ -89,14 +89,14 @@ class Search:
 
     def _curves(self, starts: np.ndarray, priors: np.ndarray, keep: int) -> list[Fit]:
         starts = curves.untangled(starts * (priors > 0))
-        return self._race([Fit.start(self.problem, hypotheses.curve_space(starts, priors), starts, self.entries)], keep)
+        return self._race([Fit.start(self.problem, hypotheses.curve_space(starts, priors), starts, self.data)], keep)
 
     def _polygons(self, starts: list[np.ndarray]) -> list[Fit]:
         groups = defaultdict(list)
         for corners in starts:
             groups[len(corners)].append(corners)
         batches = map(np.array, groups.values())
-        fits = [Fit.start(self.problem, hypotheses.polygon_space(b), b, self.entries) for b in batches]
+        fits = [Fit.start(self.problem, hypotheses.polygon_space(b), b, self.data) for b in batches]
         return self._race(fits, 3 * self.effort)
 
     def _race(self, fits: list[Fit], keep: int) -> list[Fit]:

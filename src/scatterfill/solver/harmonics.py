@@ -36,7 +36,7 @@ def interpolation(count: int, angles: np.ndarray) -> np.ndarray:
 
 
 def transformed(matrices: Array, rows: np.ndarray, columns: np.ndarray) -> Array:
-    """rows · M · columnsᵀ for real `rows` and `columns`, in the precision of the complex batch M."""
+    """rows · M · columnsᵀ for real `rows` and `columns`, in the precision of the batch M."""
     left, right = (like(matrices, matrix.astype(f"f{matrices.real.itemsize}")) for matrix in (rows, columns))
     return real_times(left, real_times(right, matrices.mT).mT)
 
