@@ -39,7 +39,8 @@ def test_refinement_agrees_between_numpy_and_torch(device, setup):
     starts = 1.01 * SHAPES
     space = curve_space(starts, curve_priors(6)[:1])
     plain, other = (
-        Fit.start(p, space, starts, p.data(entries)).improve(2) for p in (Problem(acquisition, 2, device=d) for d in ("cpu", device))
+        Fit.start(p, space, starts, p.data(entries)).improve(2)
+        for p in (Problem(acquisition, 2, device=d) for d in ("cpu", device))
     )
     np.testing.assert_allclose(other.shapes, plain.shapes, atol=1e-4)
     np.testing.assert_allclose(*(posterior(fit, 16, False).variance for fit in (other, plain)), rtol=0.01, atol=1e-5)

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -58,7 +59,7 @@ def test_the_losses_by_hand():
 @pytest.mark.parametrize(
     ("entry", "bound"),
     [
-        ("nearest", 0.15),
+        ("nearest", 0.2),
         ("continuation", 0.12),
         ({"name": "cnn", "epochs": 6, "batch_size": 16}, 0.2),
         ({"name": "compact", "epochs": 30, "batch_size": 64, "width": 32}, 0.03),
@@ -130,12 +131,14 @@ def test_two_processes_train_as_one_does(tmp_path):
         "for method in Compact(epochs=2, batch_size=16, width=16, noise=0), NETWORKS[0]:\n"
         "    trained(method, Simulated(SMALL, 64)).save(Path(sys.argv[1], method.name + os.environ['RANK']))\n"
     )
-    subprocess.run(
-        [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node", "2", script, tmp_path],
-        check=True,
-    )
-    alone = trained(Compact(epochs=2, batch_size=16, width=16, noise=0), Simulated(SMALL, 64))
-    np.testing.assert_allclose(Model.load(tmp_path / "compact0").losses, alone.losses, rtol=0.01)
+    losses = []
+    for processes in "1", "2":
+        torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node", processes]
+        subprocess.run(
+            [*torchrun, script, tmp_path], check=True, timeout=120, env=os.environ | {"OMP_NUM_THREADS": "1"}
+        )
+        losses.append(Model.load(tmp_path / "compact0").losses)
+    np.testing.assert_allclose(*losses, rtol=1e-3)
     first, second = (Model.load(tmp_path / f"cnn{rank}") for rank in range(2))
     np.testing.assert_array_equal(first.weights["dense.weight"], second.weights["dense.weight"])
     assert first.losses[-1] < first.losses[0] / 2

@@ -11,11 +11,12 @@ from scatterfill.devices import require_device
 from scatterfill.errors import ScatterfillError
 from scatterfill.formats import load
 from scatterfill.imaging import locate
-from scatterfill.inversion.refiner import Refiner
+from scatterfill.inversion.refiner import HOPELESS, Refiner
 from scatterfill.inversion.series import Sampler
 from scatterfill.learning.model import Model
 from scatterfill.measurement.estimates import Estimates
 from scatterfill.measurement.measurement import Measurement, noise_level
+from scatterfill.numbers import percent
 from scatterfill.ondemand import models
 from scatterfill.ondemand.frame import Frame, frames
 from scatterfill.physics import DIRECTIONS, MAX_DIRECTIONS, circle
@@ -25,7 +26,6 @@ from scatterfill.solver import harmonics
 
 MAX_EFFORT = 16
 MIN_ENTRIES = 8
-HOPELESS = 0.35  # a misfit beyond the noise at which a larger obstacle is worth a try
 
 
 @dataclass(eq=False, kw_only=True)
@@ -46,9 +46,7 @@ class Retrieval(Measurement):
 
 def _verdict(misfit: float, noise: float, error: float, explained: bool, located: bool) -> str:
     grade = "Poor" if error > 0.3 else "Rough" if error > 0.1 or not explained else "Good"
-    verdict = (
-        f"{grade} fit: misfit {100 * misfit:.3g} %, noise {100 * noise:.2g} %, expected error {100 * error:.2g} %."
-    )
+    verdict = f"{grade} fit: misfit {percent(misfit)}, noise {percent(noise)}, expected error {percent(error)}."
     if not explained:
         verdict += " No single shape explains the data down to their noise."
     if not located:

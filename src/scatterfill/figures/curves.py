@@ -8,8 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from scatterfill.figures import panels
 from scatterfill.learning.model import Model
+from scatterfill.numbers import percent
 from scatterfill.study.config import HELD_OUT
-from scatterfill.study.tables import percent
 
 
 def training(paths: list[Path]) -> Figure | None:

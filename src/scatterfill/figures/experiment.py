@@ -13,11 +13,11 @@ from scatterfill.figures.curves import sweep, training
 from scatterfill.files import atomic
 from scatterfill.imaging import image
 from scatterfill.measurement.measurement import Measurement
+from scatterfill.numbers import percent
 from scatterfill.physics import circle
 from scatterfill.study.config import HELD_OUT
 from scatterfill.study.jobs import Drawing
 from scatterfill.study.scores import summarise
-from scatterfill.study.tables import percent
 
 Example = dict[str, dict[str, np.ndarray]]  # by method, then by array
 

@@ -12,8 +12,9 @@ def direct(measurement: Measurement, x: np.ndarray, y: np.ndarray) -> np.ndarray
 
 
 def filtered(measurement: Measurement, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The functional of the reflections alone, which shows walls and leaves cavities dark."""
-    return _project(measurement, reflections(measurement), x, y)
+    """The functional in a band of |x̂ − d| whose sharp edges are tapered. It shows walls, and rings much less."""
+    turn = measurement.incident[:, None] - measurement.observation
+    return _project(measurement, reflections(measurement) * (np.cos(turn / 2) ** 2 + 0.01), x, y)
 
 
 def reflections(measurement: Measurement) -> np.ndarray:

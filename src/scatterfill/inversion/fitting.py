@@ -22,9 +22,7 @@ class Fit:
     damping: np.ndarray
 
     @classmethod
-    def start(
-        cls, problem: Problem, space: Space, shapes: np.ndarray, data: Data, tol: float = COARSEST
-    ) -> Self:
+    def start(cls, problem: Problem, space: Space, shapes: np.ndarray, data: Data, tol: float = COARSEST) -> Self:
         """`shapes` holds equally many starts for each measurement, one after the other."""
         theta, data = space.coordinates(shapes), data[np.arange(len(data.rows)).repeat(len(shapes) // len(data.rows))]
         state = problem.linearise(space, theta, data, tol)
@@ -66,7 +64,7 @@ class Fit:
     def surprise(self, variance: float) -> np.ndarray:
         """Minus twice the logarithm of the evidence, by Laplace's method: the cost, and a price for each freedom used."""
         volume = np.log1p(np.linalg.eigvalsh(self.state.hessian).clip(0, None) / variance).sum(-1)
-        return self.cost(variance) + volume - 2 * self.space.log_multiplicity
+        return self.cost(variance) + volume + self.space.handicap
 
     def improve(self, steps: int, finest: float = FINEST) -> Self:
         active, eye = np.isfinite(self.state.squares), np.eye(self.theta.shape[1])

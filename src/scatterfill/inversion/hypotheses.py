@@ -6,6 +6,7 @@ Each is started from an outline that roughly fits already. The evidence then dec
 import numpy as np
 
 from scatterfill.inversion.spaces import CurveSpace, PolygonSpace, unit_basis
+from scatterfill.physics import circle
 from scatterfill.shapes import curves
 
 
@@ -27,9 +28,25 @@ def curve_space(starts: np.ndarray, priors: np.ndarray) -> CurveSpace:
 
 
 def polygon_space(starts: np.ndarray) -> PolygonSpace:
+    """A prior for each start, about the regular polygon that best matches it."""
     count, middle = starts.shape[1], starts.mean(1, keepdims=True)
+    regular = np.exp(1j * circle(count))
+    turns = np.exp(1j * np.angle((starts * regular.conj()).sum(1, keepdims=True)))
     sizes = abs(starts - middle).mean(1, keepdims=True)
-    return PolygonSpace(unit_basis(count), middle.repeat(count, 1), 0.8 * sizes.repeat(2 * count, 1))
+    return PolygonSpace(unit_basis(count), middle + sizes * turns * regular, 0.5 * sizes.repeat(2 * count, 1))
+
+
+def rectangle(outline: np.ndarray) -> tuple[PolygonSpace, np.ndarray]:
+    """Rectangles near the smallest one round an outline, and a start of the outline's area."""
+    turns = np.exp(1j * circle(180)[:45, None])
+    turned = outline / turns
+    widths, heights = np.ptp(turned.real, axis=1), np.ptp(turned.imag, axis=1)
+    best, middle = (widths * heights).argmin(), outline.mean()
+    shrink = np.sqrt(abs(curves.area(curves.through(outline))) / (widths * heights)[best])
+    along, across = turns[best] * np.array([[1, -1, -1, 1], [1j, 1j, -1j, -1j]]) / 2
+    corners = shrink * (widths[best] * along + heights[best] * across)
+    basis = np.array([[0.5] * 4, [0.5j] * 4, along, across, 1j * corners / np.linalg.norm(corners)])
+    return PolygonSpace(basis, middle + corners[None], np.full((1, 5), 0.85 * abs(corners[0]))), middle + corners[None]
 
 
 def _corner_areas(z: np.ndarray) -> np.ndarray:
@@ -44,6 +61,15 @@ def simplified(outline: np.ndarray, most: int) -> list[np.ndarray]:
         if len(corners) <= most:
             polygons.append(corners)
     return polygons
+
+
+def hollowed(corners: np.ndarray) -> list[np.ndarray]:
+    """A quadrilateral with a deep cavity behind each of its sides in turn: no gradual change gets there."""
+    cups = []
+    for a, b, c, d in (np.roll(corners, step) for step in range(4)):
+        left, right = a + 0.85 * (d - a), b + 0.85 * (c - b)
+        cups.append(np.array([a, 0.85 * left + 0.15 * right, 0.15 * left + 0.85 * right, b, c, d]))
+    return cups
 
 
 def neighbours(corners: np.ndarray) -> list[np.ndarray]:

@@ -1,7 +1,6 @@
 """The method `refined`: from the network's guesses to shapes that explain the data, and how far to trust them."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -19,8 +18,8 @@ from scatterfill.measurement.estimates import Estimates
 from scatterfill.physics import circle, translation
 from scatterfill.solver.harmonics import resampled
 
-# Bounds on the misfit beyond the noise: the solver's own error, and a shape that misses something in the data.
-EXACT, POOR = 1e-6, 0.05
+# Bounds on the misfit beyond the noise: the solver's own error, a shape that misses something, and one that misses much.
+EXACT, POOR, HOPELESS = 1e-6, 0.05, 0.35
 STARTS = 24
 CAUTION = 1.15  # on the linearised posterior, whose error would exceed twice its expectation in one case of twenty
 
@@ -82,7 +81,10 @@ class Refiner:
         if not rivals:
             raise ScatterfillError("no obstacle inside the antennas comes near the data; check k, the radii and units")
         if self.thin is not self.problem:
-            rivals = [Fit.start(self.problem, fit.space, fit.shapes, self.problem.data(entries[None])).improve(5, FINEST) for fit in rivals[:3]]
+            rivals = [
+                Fit.start(self.problem, fit.space, fit.shapes, self.problem.data(entries[None])).improve(5, FINEST)
+                for fit in rivals[:3]
+            ]
         rivals, handicaps = ranked(rivals)
         a = self.problem.acquisition
         estimates = _judged(rivals[0], mixture(rivals, handicaps, self.directions, centred=not a.phased))
@@ -90,25 +92,26 @@ class Refiner:
             return estimates
         angles = circle(self.directions)
         network = resampled(proposal.msr[None], self.directions) * translation(a.physics.k, centre, angles, angles)
-        return self._without_shape(entries, estimates, network, float(proposal.error))
+        return self._without_shape(entries, estimates, network, float(proposal.error), rivals[0].unexplained[0])
 
-    def _without_shape(self, entries: np.ndarray, fitted: Estimates, network: np.ndarray, error: float) -> Estimates:
+    def _without_shape(
+        self, entries: np.ndarray, fitted: Estimates, network: np.ndarray, error: float, unexplained: float
+    ) -> Estimates:
         """No shape explains the data: take the network's matrix if it is nearer, and bend the result towards them."""
-        assert fitted.std is not None and fitted.error_estimate is not None
+        assert fitted.boundary is not None and fitted.std is not None and fitted.error_estimate is not None
         sampler = Sampler(self.problem.acquisition, self.directions)
         candidates = np.concatenate([fitted.msr, network])
         residuals = entries - sampler(candidates)
-        best = int(energy(residuals).argmin())
+        best = int((energy(residuals) * [1, 2]).argmin())  # with its many more freedoms, it must be clearly nearer
         msr = candidates[best, None]
         if self.problem.acquisition.phased:
-            msr = msr + self._series(residuals[best, None], self.directions, least_noise=0.3)[0]
+            # Unless the shape has missed whole parts of the scene, what is left over comes from where it stands.
+            radius = self.problem.radius if unexplained > HOPELESS else 1.1 * abs(fitted.boundary).max()
+            series = SeriesFit(self.problem.acquisition, disc_power(self.problem.acquisition.physics.k * radius))
+            msr = msr + series(residuals[best, None], self.directions, least_noise=0.5)[0]
         estimate = np.maximum(fitted.error_estimate, error * best)
         std = fitted.std * (estimate * np.sqrt(energy(msr) / energy(fitted.std)))[:, None, None]
         return replace(fitted, msr=msr, std=std, error_estimate=estimate, explained=np.array([False]))
-
-    @cached_property
-    def _series(self) -> SeriesFit:
-        return SeriesFit(self.problem.acquisition, disc_power(self.problem.acquisition.physics.k * self.problem.radius))
 
 
 def _judged(fit: Fit, belief: Posterior) -> Estimates:

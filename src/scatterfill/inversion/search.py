@@ -68,12 +68,14 @@ class Search:
         outlines = [fit.space.outlines(fit.shapes)[0] for fit in leads]
         # A lead may have gone astray in the shadow, so the network's own best guess is made into polygons too.
         seeds = [*outlines, curves.sample(starts[0], 256)]
-        polygons = self._polygons([p for outline in seeds for p in hypotheses.simplified(outline, MAX_CORNERS)])
+        corners = [p for outline in seeds for p in hypotheses.simplified(outline, MAX_CORNERS)]
+        polygons = self._polygons(corners + hypotheses.hollowed(hypotheses.simplified(outlines[0], 4)[0]))
         polygons = self._varied(polygons, leads[0])
+        box = Fit.start(self.problem, *hypotheses.rectangle(outlines[0]), self.data).improve(10, FINEST)
         outlines += [fit.space.outlines(fit.shapes)[0] for fit in polygons[:1]]
         best = np.concatenate([curves.by_arclength(outline[None], self.order) for outline in outlines])
         smooth = self._curves(best.repeat(len(self.priors), 0), np.tile(self.priors, (len(best), 1)), 6 * self.effort)
-        return [fit.improve(20, FINEST) for fit in _distinct(leads + smooth + polygons, 6)]
+        return [fit.improve(20, FINEST) for fit in _distinct([*leads, *smooth, *polygons, box], 6)]
 
     def _varied(self, polygons: list[Fit], lead: Fit) -> list[Fit]:
         """Climb from polygon to neighbouring polygon for as long as that helps and polygons are in the running."""

@@ -1,6 +1,5 @@
 """Sets of candidate shapes, in coordinates whose prior is a standard normal."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -36,8 +35,8 @@ class Space(ABC):
         return as_real(shapes - self.mean) @ as_real(self.basis).T / np.where(self.scales, self.scales, np.inf)
 
     @property
-    def log_multiplicity(self) -> float:
-        """What the evidence gains because only some of the prior's shapes are proper ones."""
+    def handicap(self) -> float:
+        """Minus twice the logarithm of this kind of shape's prior probability, up to a constant."""
         return 0.0
 
     @abstractmethod
@@ -76,8 +75,8 @@ class PolygonSpace(Space):
     """Polygons with a given number of corners."""
 
     @property
-    def log_multiplicity(self) -> float:
-        return math.lgamma(self.mean.shape[1] + 1)  # of all orders of the same corners, about one is a simple polygon
+    def handicap(self) -> float:
+        return 1.5 * (len(self.basis) - 5)  # each further freedom is half as likely
 
     def outlines(self, shapes: np.ndarray) -> np.ndarray:
         return curves.along_polygon(shapes, OUTLINE_POINTS)

@@ -1,11 +1,11 @@
 """The training loop of every network: resumable, and data-parallel when started by torchrun."""
 
+import atexit
 import math
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -44,22 +44,20 @@ def noise_levels(batch: torch.Tensor, largest: float) -> torch.Tensor:
 
 
 def rank() -> int:
-    return int(os.environ.get("RANK", 0))
+    return distributed.get_rank() if distributed.is_initialized() else 0
 
 
-@contextmanager
-def _process_group(device: str) -> Iterator[int]:
-    processes = int(os.environ.get("WORLD_SIZE", 1)) if "TORCHELASTIC_RUN_ID" in os.environ else 1
-    if processes == 1:
-        yield 1
-        return
-    if device == "cuda":
-        if torch.cuda.device_count() < processes:
-            raise ScatterfillError(f"training wants {processes} GPUs but sees {torch.cuda.device_count()}")
-        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    distributed.init_process_group("nccl" if device == "cuda" else "gloo")
-    yield processes
-    distributed.destroy_process_group()
+def _join(device: str) -> int:
+    """The number of processes. Their group lasts until exit: forming a second one can deadlock."""
+    processes = int(os.environ["WORLD_SIZE"]) if distributed.is_torchelastic_launched() else 1
+    if processes > 1 and not distributed.is_initialized():
+        if device == "cuda":
+            if torch.cuda.device_count() < processes:
+                raise ScatterfillError(f"training wants {processes} GPUs but sees {torch.cuda.device_count()}")
+            torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+        distributed.init_process_group("nccl" if device == "cuda" else "gloo")
+        atexit.register(distributed.destroy_process_group)
+    return processes
 
 
 def step_function(
@@ -85,7 +83,8 @@ def fit(
     build: Callable[[], Network], samples: Samples, epochs: int, batch_size: int, run: Run
 ) -> tuple[dict[str, np.ndarray], list[float]]:
     """Train, and return the weights and each epoch's mean loss."""
-    with _process_group(run.device) as processes, torch.random.fork_rng([]):
+    processes = _join(run.device)
+    with torch.random.fork_rng([]):
         torch.manual_seed(run.seed)
         network = build().to(run.device)
         optimizers = network.optimizers()
@@ -96,7 +95,7 @@ def fit(
         del saved
         module = DistributedDataParallel(network) if processes > 1 else network
         step = step_function(accelerated(module) if network.compiled and run.device == "cuda" else module, optimizers)
-        feed, me = Feed(samples, network.encode, run), rank() if processes > 1 else 0
+        feed, me = Feed(samples, network.encode, run), rank()
         steps, stored = max(1, len(samples) // batch_size), time.monotonic()
         with progress(run.label, epochs * steps, len(losses) * steps, quiet=me > 0) as advance:
             for epoch in range(len(losses), epochs):

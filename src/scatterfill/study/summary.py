@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from scatterfill.files import atomic
+from scatterfill.numbers import percent
 from scatterfill.study.config import HELD_OUT
 from scatterfill.study.jobs import Tabulation
 from scatterfill.study.scores import KEYS, MEANS, at_full_size, summarise
-from scatterfill.study.tables import notes, percent, write_table
+from scatterfill.study.tables import notes, write_table
 
 
 def write_summary(job: Tabulation, output: Path) -> None:

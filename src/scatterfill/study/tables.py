@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from scatterfill.files import atomic
+from scatterfill.numbers import percent
 from scatterfill.study.config import HELD_OUT
 from scatterfill.study.jobs import Tabulation
 from scatterfill.study.scores import at_full_size, summarise
@@ -26,12 +27,6 @@ PERCENTAGES = [
     "under_2x",
     "under_3x",
 ]
-
-
-def percent(fraction: float) -> str:
-    if math.isnan(fraction):
-        return ""
-    return f"{fraction:.0e}" if 0 < fraction < 1e-4 else f"{100 * fraction:.{3 if fraction >= 0.1 else 2}g} %"
 
 
 def notes(summary: pd.DataFrame) -> list[str]:
