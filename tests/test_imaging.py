@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import h1vp, hankel1, jv, jvp
 
+from scatterfill import simulate
 from scatterfill.errors import ScatterfillError
 from scatterfill.formats import load
 from scatterfill.imaging import METHODS, far_field, image, locate
@@ -164,3 +165,9 @@ def test_measured_targets():
     box = (abs(x) < 40) & (abs(y) < 25)
     cavity = box & (x > -35) & (abs(y) < 20)
     assert picture.indicator[box & ~cavity].mean() > 2.5 * picture.indicator[cavity].mean()
+
+
+@pytest.mark.parametrize(("name", "k", "radius"), [("circle", 20, 1), ("circle", 30, 1), ("round-square", 20, 1.5)])
+def test_the_window_holds_a_large_round_obstacle_despite_its_focus(name, k, radius):
+    picture = image(simulate(name, k=k, tol=1e-4, directions=180), pixels=16)
+    assert picture.x[0] < -radius < radius < picture.x[-1] < 4 * radius

@@ -31,9 +31,9 @@ def save(figure: Figure, path: Path, dpi: int = 150) -> None:
     figure.savefig(path, dpi=dpi, bbox_inches="tight")
 
 
-def draw_curve(axes: Axes, points: np.ndarray, **line: Any) -> None:
+def draw_curve(axes: Axes, points: np.ndarray, linewidth: float = 1.1, **line: Any) -> None:
     closed = np.append(points, points[0])
-    axes.plot(closed.real, closed.imag, **({"linewidth": 1.1} | line))
+    axes.plot(closed.real, closed.imag, linewidth=linewidth, **line)
     axes.set_aspect("equal")
 
 

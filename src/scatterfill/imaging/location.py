@@ -25,9 +25,14 @@ def locate(measurement: Measurement, *, bright: float = 0.43) -> tuple[complex, 
     points, amplitude = _survey(measurement, reach)
     peak = amplitude.argmax()
     clutter = 4.5 * np.median(amplitude)  # what noise and irregular gaps reach by chance
-    threshold = np.clip(clutter, bright * amplitude[peak], 0.9 * amplitude[peak])
     unaliased = abs(points - points[peak]) < 0.7 * reach
-    centre, radius = _enclose(points[(amplitude >= threshold) & unaliased])
+    power = (amplitude**2 - clutter**2).clip(0, None) * unaliased
+    # A round obstacle focuses on its centre, which outshines its boundary but holds little of the power.
+    for dimming in 0.7 ** np.arange(6):
+        threshold = np.clip(clutter, dimming * bright * amplitude[peak], 0.9 * amplitude[peak])
+        centre, radius = _enclose(points[(amplitude >= threshold) & unaliased])
+        if power[abs(points - centre) < radius + 3].sum() >= 0.5 * power.sum():
+            break
     return centre / k, min(max(radius, PIXEL), inside) / k
 
 

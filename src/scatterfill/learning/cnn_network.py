@@ -23,14 +23,14 @@ class Layer(nn.Module):
         self.slopes = nn.Parameter(torch.full((1, filters, *size), 0.25))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        weight = self.convolution.weight
+        weight, bias = self.convolution.parameters()
         filters, inputs, window, _ = weight.shape
         if torch.is_autocast_enabled("cuda"):  # tensor cores want channels in eights; zeros change nothing
             x = functional.pad(x, (0, 0, 0, 0, 0, -inputs % 8)).contiguous(memory_format=torch.channels_last)
             weight = functional.pad(weight, (0, 0, 0, 0, 0, -inputs % 8, 0, -filters % 8))
         skip = 1 - window % 2  # an even window has its extra zeros after the data
         x = functional.conv2d(x, weight, padding=window // 2)[:, :filters, skip:, skip:]
-        x = self.norm(x + self.convolution.bias.to(x.dtype)[:, None, None])
+        x = self.norm(x + bias.to(x.dtype)[:, None, None])
         return torch.where(x > 0, x, self.slopes.to(x.dtype) * x)
 
 
@@ -50,7 +50,7 @@ class CnnNetwork(Network):
             if isinstance(module, nn.Conv2d | nn.Linear) and module.bias is not None:
                 nn.init.xavier_uniform_(module.weight)
                 nn.init.zeros_(module.bias)
-        self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.layers.to(memory_format=torch.channels_last)
         self.known: torch.Tensor
         self.register_buffer("known", torch.tensor(self.measured.mask)[..., None], persistent=False)
 

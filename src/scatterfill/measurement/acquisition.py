@@ -41,7 +41,7 @@ class Acquisition:
 
     def trimmed(self) -> Self:
         """The same measured entries, without the rows and columns that hold none."""
-        return self.subset(self.mask.any(1), self.mask.any(0))
+        return self.subset(np.flatnonzero(self.mask.any(1)), np.flatnonzero(self.mask.any(0)))
 
     def thinned(self) -> tuple[Self, np.ndarray]:
         """The acquisition with rows and columns left out evenly until few entries remain; and which entries do."""
@@ -61,7 +61,7 @@ class Acquisition:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        arrays = {name: np.array(fields[name]) for name in ("incident", "observation")}
+        arrays: dict[str, Any] = {name: np.array(fields[name]) for name in ("incident", "observation")}
         typed: dict[str, Any] = {"physics": Physics(**fields["physics"]), "mask": np.array(fields["mask"], bool)}
         typed["hub"] = complex(*fields["hub"])
         return cls(**(fields | arrays | typed))

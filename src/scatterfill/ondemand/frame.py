@@ -53,11 +53,14 @@ def _equivalent_disc(measurement: Measurement) -> float:
 def frames(measurement: Measurement) -> list[Frame]:
     """The frame for the obstacle's likely size, and the next one if the data leave that possible."""
     k, centre = measurement.k, 0j
-    least = most = _equivalent_disc(measurement)
+    # The equivalent disc has from two thirds to all of the true radius, and an image from one side up to twice it.
+    least = _equivalent_disc(measurement)
+    most = 1.4 * least
     if measurement.acquisition.phased:
         centre, radius = locate(measurement)
-        # From one side, an image can make an obstacle look twice its size.
-        least, most = max(min(least, 1.5 * k * radius), k * radius / 2.1), k * radius / 1.1
+        if measurement.impedance:  # an absorbing disc reflects too little to compare with
+            least = min(least, 1.5 * k * radius)
+        least, most = max(least, k * radius / 2.1), max(most, k * radius / 1.1)
     if least > max(TIERS.values()):
         raise ScatterfillError(
             f"k × radius appears to be {least:.3g} or more, and the limit is {LIMIT}; "

@@ -26,7 +26,7 @@ def solve_scene(scene: list[Obstacle], solver: Solver, tol: float) -> np.ndarray
         boundary = Boundary.join([family.refined(factor) for family in families])
         msr = solver.direct(Equation(boundary, solver.physics))[2][0]
         if previous is not None:
-            before, change = change, np.linalg.norm(msr - previous) / np.linalg.norm(msr)
+            before, change = change, float(np.linalg.norm(msr - previous) / np.linalg.norm(msr))
             # The change is the coarser mesh's error; steady convergence makes the finer one's smaller still.
             if change <= tol or (change <= 3 * tol and 10 * change < before < np.inf):
                 return msr

@@ -25,7 +25,7 @@ class Setup(Settings):
     bc: Literal["soft", "hard", "impedance"] = "soft"
     impedance: float | None = None
     directions: int = Field(90, ge=8, le=512, multiple_of=2)
-    mask: AnyMask = Field("corner", validate_default=True)  # type: ignore[assignment]
+    mask: AnyMask = Field("corner", validate_default=True)
     phased: bool = True
 
     @model_validator(mode="after")
@@ -44,7 +44,7 @@ class TestSet(Settings):
 
 
 class Experiment(Setup):
-    family: AnyFamily = Field("paper", validate_default=True)  # type: ignore[assignment]
+    family: AnyFamily = Field("paper", validate_default=True)
     seed: int = Field(0, ge=0, lt=2**32)
     tolerance: float = Field(1e-6, ge=1e-12, le=1e-3)
     train_size: int = Field(ge=8)
