@@ -51,7 +51,7 @@ def cnn_steps(steps=1000):
 
         (best,) = seconds(finished(train))
         print(
-            f"CNN, {name}: {5e3 * best / steps:.2f} ms a step; loss {torch.stack(losses[-100:]).mean():.1f} after {steps}",
+            f"CNN, {name}: {5e3 * best / steps:.2f} ms a step; final loss {torch.stack(losses[-100:]).mean():.1f}",
             flush=True,
         )
 

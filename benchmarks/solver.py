@@ -44,7 +44,8 @@ def compare(k, bc, tol, count, nodes):
         worst(simulate_many(points[:100], k=k, bc=bc, tol=tol), truth),
     )
     print(
-        f"| {k} | {bc} | {tol:g} | {1e3 * ours:.3g} | {1e3 * theirs:.3g} ({nodes}) | {theirs / ours:.1f}× | {error:.0e} |"
+        f"| {k} | {bc} | {tol:g} | {1e3 * ours:.3g} | {1e3 * theirs:.3g} ({nodes}) |",
+        f"{theirs / ours:.1f}× | {error:.0e} |",
     )
 
 

@@ -1,4 +1,3 @@
-import os
 import sys
 import time
 from pathlib import Path
@@ -6,9 +5,10 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from scatterfill.errors import ScatterfillError
-from scatterfill.study import endings, resources, sources
+from scatterfill.study import endings, resources
 from scatterfill.study.config import validate
 from scatterfill.study.damage import damaged_shards
+from scatterfill.study.launch import share_environment
 from scatterfill.study.plan import (
     FIGURES,
     HEADLINE,
@@ -33,10 +33,7 @@ if workflow.is_main_process:
     for message in damaged_shards(plan.jobs, repair=not workflow.output_settings.dryrun):
         logger.warning(message)
 
-# Jobs use this Python and its mpiexec, unless a conda environment goes in front; that one finds the package here.
-os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-if sources.ROOT.name == "src":
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(sources.ROOT), os.environ.get("PYTHONPATH")]))
+share_environment()
 
 
 wildcard_constraints:

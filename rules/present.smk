@@ -65,7 +65,7 @@ rule reconstruct:
     output:
         report(
             directory(FIGURES),
-            patterns=["{name}." + settings.plots.format],
+            patterns=[".".join(["{name}", settings.plots.format])],
             caption="../report/figure.rst",
             category="{experiment} ({study})",
             subcategory="figures",
@@ -93,7 +93,7 @@ rule motivate:
     output:
         report(
             directory(MOTIVATION),
-            patterns=["{name}." + settings.plots.format],
+            patterns=[".".join(["{name}", settings.plots.format])],
             caption="../report/figure.rst",
             category="motivation ({study})",
             subcategory="figures",

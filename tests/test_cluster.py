@@ -34,7 +34,8 @@ def test_slurm_spreads_ranks_over_nodes_and_trains_on_the_gpu_partition(tmp_path
 def test_a_full_disk_leaves_no_shard_and_the_next_run_finishes(tmp_path):
     checkout = Checkout(tmp_path, TINY)
     (tmp_path / "results/shared/far_fields").mkdir(parents=True)
-    script = 'mount -t tmpfs -o size=100k none results/shared/far_fields; "$@"; s=$?; ls results/shared/far_fields/*train*; exit $s'
+    folder = "results/shared/far_fields"
+    script = f'mount -t tmpfs -o size=100k none {folder}; "$@"; status=$?; ls {folder}/*train*; exit $status'
     output = checkout.run("--cores", "2", prefix=["unshare", "--mount", "bash", "-c", script, "-"], fails=True)
     assert "No space left on device" in output
     assert not re.search(r"^\d+-\d+\.zarr$", output, re.M)

@@ -44,9 +44,8 @@ def _caption(name: str, noise: float) -> str:
 
 
 def _titled(method: str, arrays: dict[str, np.ndarray]) -> str:
-    return (
-        f"{method}: error {percent(np.linalg.norm(arrays['msr'] - arrays['truth']) / np.linalg.norm(arrays['truth']))}"
-    )
+    error = np.linalg.norm(arrays["msr"] - arrays["truth"]) / np.linalg.norm(arrays["truth"])
+    return f"{method}: error {percent(float(error))}"
 
 
 def reconstructions(job: Drawing, example: Example, title: str) -> Figure:

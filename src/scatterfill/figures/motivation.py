@@ -16,7 +16,8 @@ from scatterfill.study.config import Plots
 
 DIRECTIONS = 180
 # The shape, whether the sources stand only where the receivers do, and each panel's k and observation aperture.
-FIGURES = {
+View = tuple[float, int, int]
+FIGURES: dict[str, tuple[str, bool, list[View]]] = {
     "figure2_kite_half_apertures": ("kite", False, [(5, start, 180) for start in (0, 90, 180, 270)]),
     "figure3_kite_shrinking_aperture": ("kite", False, [(5, 0, width) for width in (360, 180, 90, 45)]),
     "figure4_kite_wave_numbers": ("kite", False, [(k, 0, 90) for k in (2.5, 5, 10, 20)]),
@@ -33,7 +34,7 @@ def _shapes() -> Figure:
     return figure
 
 
-def _apertures(name: str, backscattering: bool, views: list, colormap: str) -> Figure:
+def _apertures(name: str, backscattering: bool, views: list[View], colormap: str) -> Figure:
     figure, axes = panels.grid(1, len(views))
     degrees = np.degrees(circle(DIRECTIONS)).round(6)
     for one, (k, start, width) in zip(axes.flat, views, strict=True):

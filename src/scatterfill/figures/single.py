@@ -30,7 +30,7 @@ def save_overview(path: Path, measurement: Measurement, result: "Retrieval") -> 
     half_width = 1.3 * abs(result.boundary - centre).max() + 2 / result.k
     with panels.style(), atomic(Path(path)) as draft:
         figure = Figure((9.5, 6.6), layout="constrained")
-        top, bottom = figure.subfigures(2, height_ratios=(1, 1.2))
+        top, bottom = figure.subfigures(2, height_ratios=(1, 1.2), squeeze=False).flat
         signed = CenteredNorm(halfrange=abs(result.msr).max())
         matrices = (
             (

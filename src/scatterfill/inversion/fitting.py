@@ -62,7 +62,7 @@ class Fit:
         return self.state.squares / variance + (self.theta**2).sum(-1)
 
     def surprise(self, variance: float) -> np.ndarray:
-        """Minus twice the logarithm of the evidence, by Laplace's method: the cost, and a price for each freedom used."""
+        """Minus twice the log evidence, by Laplace's method: the cost, and a price for each freedom used."""
         volume = np.log1p(np.linalg.eigvalsh(self.state.hessian).clip(0, None) / variance).sum(-1)
         return self.cost(variance) + volume + self.space.handicap
 

@@ -18,7 +18,7 @@ from scatterfill.measurement.estimates import Estimates
 from scatterfill.physics import circle, translation
 from scatterfill.solver.harmonics import resampled
 
-# Bounds on the misfit beyond the noise: the solver's own error, a shape that misses something, and one that misses much.
+# Bounds on the misfit beyond the noise: the solver's own error, a shape that misses some, one that misses much.
 EXACT, POOR, HOPELESS = 1e-6, 0.05, 0.35
 STARTS = 24
 CAUTION = 1.15  # on the linearised posterior, whose error would exceed twice its expectation in one case of twenty

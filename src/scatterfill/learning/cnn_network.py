@@ -23,6 +23,7 @@ class Layer(nn.Module):
         self.slopes = nn.Parameter(torch.full((1, filters, *size), 0.25))
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
+        weight: torch.Tensor
         weight, bias = self.convolution.parameters()
         filters, inputs, window, _ = weight.shape
         if torch.is_autocast_enabled("cuda"):  # tensor cores want channels in eights; zeros change nothing

@@ -136,6 +136,6 @@ class Solver:
 
     def _too_hard(self, tol: float) -> ScatterfillError:
         return ScatterfillError(
-            f"a curve needs more than {resolution.MAX_NODES} nodes for a tolerance of {tol:g} at k = {self.physics.k:g}: "
-            "it is too large, too thin or has corners (give corners as a polygon, or loosen the tolerance)"
+            f"a curve needs more than {resolution.MAX_NODES} nodes for a tolerance of {tol:g} at "
+            f"k = {self.physics.k:g}: it is too large, too thin or has corners (use a polygon, or a looser tolerance)"
         )

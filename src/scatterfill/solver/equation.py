@@ -89,7 +89,7 @@ class Equation:
         return waves.on(self.boundary.z, self.boundary.dz, self.k)
 
     def solve(self, traces: tuple[Array, Array]) -> Array:
-        """Half the unknown (q if sound-soft, else u) [scene, node, wave]; one factorisation serves all waves. Call it once."""
+        """Half the unknown (q if sound-soft, else u) [scene, node, wave]. This uses up the matrix."""
         values, fluxes = traces
         return linear.solve(self.matrix, fluxes - 1j * self.coupling[..., None] * values)
 

@@ -1,5 +1,6 @@
 """Run the workflow from an installed package, in any folder."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,13 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").exists() else PACKAGE.parents[1]  # a wheel, or a checkout
+
+
+def share_environment() -> None:
+    """Jobs use this Python and its mpiexec. If a conda environment goes in front, it finds the checkout's package."""
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    if PACKAGE.parent.name == "src":
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
 
 
 def launch(arguments: list[str]) -> int:

@@ -12,7 +12,8 @@ from scatterfill.study.config import HELD_OUT
 from scatterfill.study.jobs import Tabulation
 from scatterfill.study.scores import at_full_size, summarise
 
-STYLE = "body{font:15px sans-serif;margin:2em}table{border-collapse:collapse}td,th{padding:4px 12px;text-align:right;border:0;border-bottom:1px solid #ccc}"
+STYLE = """body { font: 15px sans-serif; margin: 2em } table { border-collapse: collapse }
+td, th { padding: 4px 12px; text-align: right; border-bottom: 1px solid #ccc; white-space: nowrap }"""
 PERCENTAGES = [
     "noise",
     "e11",
