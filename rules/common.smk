@@ -8,7 +8,7 @@ from scatterfill.errors import ScatterfillError
 from scatterfill.study import endings, resources
 from scatterfill.study.config import validate
 from scatterfill.study.damage import damaged_shards
-from scatterfill.study.launch import share_environment
+from scatterfill.study.launch import job_environment
 from scatterfill.study.plan import (
     FIGURES,
     HEADLINE,
@@ -33,7 +33,7 @@ if workflow.is_main_process:
     for message in damaged_shards(plan.jobs, repair=not workflow.output_settings.dryrun):
         logger.warning(message)
 
-share_environment()
+shell.prefix("set -euo pipefail; " + job_environment())
 
 
 wildcard_constraints:

@@ -114,8 +114,10 @@ def simulate_many(
     groups = obstacles.smooth_curves(curves)
     out = np.empty((sum(len(rows) for rows, _ in groups), *solver.shape), complex)
 
+    rough = tol >= 1e-6 and incident is None and observation is None  # then single precision can interpolate
+
     def solve(rows: np.ndarray, series: np.ndarray) -> None:
-        for solution in solver.solutions(on(device, series), tol):
+        for solution in solver.solutions(on(device, series), tol, complex64=rough):
             out[rows[solution.rows]] = host(solution.msr)
 
     for rows, series in groups:

@@ -17,7 +17,7 @@ from scatterfill.solver.standing import Interpolator
 from scatterfill.solver.waves import Waves
 
 # Matrix entries in one batch: what fits a CPU's cache, and what keeps a GPU busy.
-CPU_ENTRIES, GPU_ENTRIES = 100_000, 30_000_000
+CPU_ENTRIES, GPU_ENTRIES = 400_000, 30_000_000
 
 # Once glibc has seen a block this large freed, it keeps the batches' work arrays instead of returning them to the
 # kernel and faulting them in again (see M_MMAP_THRESHOLD in mallopt(3)).

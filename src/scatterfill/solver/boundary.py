@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Self
 
 import numpy as np
+from scipy.linalg import block_diag, circulant
 
 from scatterfill.arrays import Array, namespace, on
 from scatterfill.physics import circle
@@ -38,12 +39,8 @@ class Boundary:
 
 def _circulants(columns: list[np.ndarray]) -> np.ndarray:
     """A block-diagonal matrix with one circulant block for each first column."""
-    matrix, start = np.zeros((sum(map(len, columns)),) * 2), 0
-    for column in columns:
-        index, end = np.arange(len(column)), start + len(column)
-        matrix[start:end, start:end] = column[index[:, None] - index]
-        start = end
-    return matrix
+    blocks = [circulant(column) for column in columns]
+    return blocks[0] if len(blocks) == 1 else block_diag(*blocks)
 
 
 @lru_cache(maxsize=32)

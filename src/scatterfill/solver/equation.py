@@ -63,13 +63,16 @@ class Equation:
         self.matrix, layer, self.cauchy = pairs.fill(k * z, k * dz, self.coupling, weights, not self.soft)
         if self.soft:
             return
-        eye, coupling = like(z, np.eye(z.shape[1])), self.coupling[..., None]
-        double = (self.matrix + 1j * coupling * layer).mT - eye
-        normals = xp.stack([k * dz.real, k * dz.imag], -1)
-        # Maue's identity: T = d/ds S d/ds + k² ν·Sν.
-        hypersingular = (normals @ normals.mT) * layer - self._along(self._along(layer).mT)
-        absorption = -1j * k * self.impedance * self.speed[:, None]
-        self.matrix = absorption * self.matrix - hypersingular - 1j * coupling * (eye - double)
+        # T = d/ds S d/ds + k² ν·Sν by Maue's identity, and K is the transpose of the K′ in the matrix at hand.
+        combined, coupling = self.matrix, self.coupling[..., None]
+        vectors = xp.stack([k * dz.real, k * dz.imag, self.coupling], -1)
+        self.matrix = self._along(self._along(layer).mT)
+        layer *= vectors @ vectors.mT
+        self.matrix -= layer
+        self.matrix += 1j * coupling * combined.mT
+        self.matrix.reshape(len(z), -1)[:, :: z.shape[1] + 1] -= 2j * self.coupling
+        if self.impedance:
+            self.matrix -= 1j * k * self.impedance * self.speed[:, None] * combined
 
     def _coupling(self) -> Array:
         """η|dz|. Any positive function will do; a constant keeps the square root in |dz| from slowing convergence."""

@@ -12,11 +12,11 @@ def solve(matrices: Array, loads: Array) -> Array:
     if namespace(matrices) is not np:
         return namespace(matrices).linalg.solve_ex(matrices, loads).result
     # To LAPACK, C-ordered arrays are Aᵀ and Bᵀ. Solving Xᵀ Aᵀ = Bᵀ needs no copy and beats numpy.linalg.solve.
-    loads, unmoved = np.ascontiguousarray(loads), np.arange(matrices.shape[1])
+    loads, unmoved = np.ascontiguousarray(loads), np.arange(matrices.shape[1], dtype=np.intc).tobytes()
     for matrix, load in zip(matrices, loads, strict=True):
         factors, pivots, _ = zgetrf(matrix.T, overwrite_a=True)
         ztrsm(1, factors, load.T, side=1, overwrite_b=True)
         ztrsm(1, factors, load.T, side=1, lower=True, diag=True, overwrite_b=True)
-        for row in np.flatnonzero(pivots != unmoved)[::-1]:
+        for row in () if pivots.tobytes() == unmoved else np.flatnonzero(pivots != np.arange(len(pivots)))[::-1]:
             load[[row, pivots[row]]] = load[[pivots[row], row]]
     return loads

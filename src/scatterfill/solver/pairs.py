@@ -1,7 +1,7 @@
 """The layer potentials between all pairs of nodes.
 
 The formulas are plain arithmetic and exist once. Numba fuses them into a loop for NumPy arrays; torch applies them
-to whole tensors. They share this file because Numba's cache notices changes only in the file of the compiled loop.
+to whole tensors. They and the table's layout share this file with the loop, the only one that Numba's cache watches.
 """
 
 import math
@@ -12,8 +12,8 @@ from numba.extending import register_jitable
 
 from scatterfill.arrays import Array, like, namespace
 from scatterfill.solver import bessel
-from scatterfill.solver.bessel import DEGREE, NEAR, PIECES_PER_UNIT
 
+PIECES_PER_UNIT, DEGREE, NEAR = LAYOUT = bessel.Layout(64, 4, 2)
 FAST = {"contract", "arcp", "nsz", "reassoc"}
 
 
@@ -96,7 +96,7 @@ def _fill_tensors(
 def fill(z: Array, dz: Array, coupling: Array, weights: np.ndarray, with_single: bool) -> tuple[Array, Array, Array]:
     """I + K′ − iηS, S (empty unless asked for) and the sums Σ_i dz_i / (z_i − z_j), for a wave number of 1."""
     xp, (shapes, count) = namespace(z), z.shape
-    table = bessel.table(2 * float(abs(z - z.mean(-1)[:, None]).max()))
+    table = bessel.table(2 * float(abs(z - z.mean(-1)[:, None]).max()), LAYOUT)
     combined, single, cauchy = (
         xp.empty(size, dtype=z.dtype, device=z.device)
         for size in ((shapes, count, count), (shapes * with_single, count, count), (shapes, count))

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from scatterfill.arrays import Array, as_real, contiguous, host, like, namespace
+from scatterfill.arrays import Array, as_real, contiguous, energy, host, like, namespace
 from scatterfill.physics import Physics
 from scatterfill.shapes.curves import ample, modes, sample
 from scatterfill.solver.equation import Equation
@@ -13,12 +13,12 @@ MAX_NODES = 6000
 PROBES = 4
 
 # Factors on the terms of `estimate`: above the most that thin, wiggly and folded curves needed, k = 0.01 to 50.
-SOFT_FACTORS, OTHER_FACTORS = (0.3, 1.4, 20), (5, 150, 400)
+SOFT_FACTORS, OTHER_FACTORS = (1.7, 1.4, 60), (30, 90, 1000)
 
 
 def rounded(counts: np.ndarray) -> np.ndarray:
     """Up to a ladder with few rungs, so that shapes can share batches."""
-    step = 2 ** np.maximum(2, np.log2(counts).astype(int) - 4)
+    step = 2 ** np.maximum(2, np.log2(counts).astype(int) - 5)
     return (np.ceil(counts / step) * step).astype(int)
 
 
@@ -27,10 +27,10 @@ def first_guess(curves: Array, physics: Physics, tol: float) -> np.ndarray:
     xp = namespace(curves)
     speed, bend = (abs(sample(curves, ample(curves), n)) for n in (1, 2))
     size, sharpness = physics.k * host(xp.amax(speed, -1)), host(xp.amax(bend / speed.clip(1e-300, None), -1))
-    digits = -np.log(tol if physics.bc == "soft" else tol / 20)
-    sharpness = sharpness.clip(0, 30)
-    for_waves = 2.9 * size + 2.43 * (size * digits**2) ** (1 / 3) + 0.55 * digits * np.sqrt(sharpness) - 6.5
-    counts = np.maximum(for_waves, 0.82 * digits * sharpness**0.9)
+    wiggle = np.sqrt(host(energy(bend) / energy(speed))).clip(0, 30)
+    digits, power = (-np.log(tol), 0.6) if physics.bc == "soft" else (-1.24 * np.log(tol), 0.72)
+    for_waves = 3.52 * size + 2.51 * (size * digits**2) ** (1 / 3) + 0.54 * digits * wiggle - 12.8
+    counts = np.maximum(for_waves, 1.16 * digits * sharpness.clip(0, 100) ** power + 1.28 * size)
     return rounded(counts.clip(16, 10 * MAX_NODES))
 
 
@@ -65,6 +65,8 @@ def estimate(curves: Array, equation: Equation, physics: Physics, waves: Array, 
     # Kress's rule aliases where the harmonics of the kernel, which are those of a wave, and of the density add up.
     spectrum = _spectrum(density)
     aliasing = (xp.flip(spectrum, (-1,))[:, 1:] * _spectrum(waves).cumsum(-1).cumsum(-1)[:, :-1]).sum(-1)
+    tail = spectrum[:, :3].sum(-1) + aliasing  # about the power of a product of two densities at the highest mode
+    aliasing *= (physics.k * xp.amax(equation.speed, -1) / (2 * np.pi)).clip(6 / count, None)
 
     # The trapezoidal rule misses Cauchy's integral iπ where the curve is sharp or comes close to itself.
     rounding = 1e-15 * xp.amax(abs(nodes.z), -1)[:, None] / equation.speed
@@ -72,15 +74,15 @@ def estimate(curves: Array, equation: Equation, physics: Physics, waves: Array, 
     weights = (density.real**2 + density.imag**2).sum(1)
     defect = (defect * weights).sum(-1) / weights.sum(-1)
 
-    # Modes of the curve that the nodes cannot hold act through the density's tail, and at second order.
+    # Modes of the curve that the nodes cannot hold act through that tail, and at second order.
     m = abs(modes(curves))
     lost = (abs(curves) ** 2) * like(curves, 1.0 * (2 * m >= count))
     wave_number = (2 * np.pi / equation.speed.sum(-1)).clip(physics.k, None)
-    tail = spectrum[:, :3].sum(-1)
     geometry = wave_number * (lost.sum(-1) * tail) ** 0.5 + wave_number**2 * (lost @ like(curves, 1.0 * m))
 
     factors = SOFT_FACTORS if physics.bc == "soft" else OTHER_FACTORS
     total = sum(factor * term for factor, term in zip(factors, (aliasing, defect, geometry), strict=True))
     if physics.impedance:  # only this condition contains |dz|, which is rougher than the curve
-        total = total + 1000 * _spectrum(equation.speed[:, None])[:, :3].sum(-1)
+        speeds = _spectrum(abs(sample(curves, 2 * count, 1))[:, None])
+        total = 3 * total + 1000 * max(1, physics.impedance) * speeds[:, : count // 2 + 3].sum(-1)
     return host(total)

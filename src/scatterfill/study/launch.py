@@ -1,6 +1,7 @@
 """Run the workflow from an installed package, in any folder."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,11 +11,14 @@ PACKAGE = Path(__file__).parents[1]
 WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").exists() else PACKAGE.parents[1]  # a wheel, or a checkout
 
 
-def share_environment() -> None:
-    """Jobs use this Python and its mpiexec. If a conda environment goes in front, it finds the checkout's package."""
+def job_environment() -> str:
+    """Shell code for the start of each job, which lets a conda environment find the checkout's package.
+
+    This Python and its mpiexec go on the search path here and now, so that a conda environment still comes first.
+    """
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    if PACKAGE.parent.name == "src":
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+    source = shlex.quote(str(PACKAGE.parent)).replace("{", "{{").replace("}", "}}")
+    return f"export PYTHONPATH={source}${{{{PYTHONPATH:+:$PYTHONPATH}}}}; " if PACKAGE.parent.name == "src" else ""
 
 
 def launch(arguments: list[str]) -> int:
