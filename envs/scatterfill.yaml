@@ -19,5 +19,3 @@ dependencies:
   - tabulate>=0.9
   - threadpoolctl>=3.5
   - zarr>=3.1
-variables:
-  MPIR_CVAR_CH4_NETMOD: ofi # conda-forge's MPICH otherwise hangs under Slurm's PMI2

@@ -42,9 +42,8 @@ SelectTypeParameters=CR_Core_Memory
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 MinJobAge=43200
 GresTypes=gpu
-NodeName=DEFAULT NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
-NodeName=n1 Port=17001
-NodeName=n2 Port=17002 Gres=gpu:2
+NodeName=n1 Port=17001 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000
+NodeName=n2 Port=17002 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000 Gres=gpu:2
 PartitionName=cpu Nodes=n1,n2 Default=YES MaxTime=60
 PartitionName=gpu Nodes=n2 MaxTime=60
 CONF

@@ -8,7 +8,9 @@ set-resources:
     tasks_per_gpu: 0 # one task, which starts a process for each GPU
   far_fields:
     tasks: 4 # MPI ranks for each shard; Slurm spreads them over nodes as it sees fit
-    mpi: "'srun --mpi=pmi2 --kill-on-bad-exit=1'" # under plain srun every process would be rank 0 of 1
+    # Under plain srun every process would be rank 0 of 1. MPICH's other network module, UCX, has addresses too long
+    # for Slurm's PMI2, and hangs now and then.
+    mpi: "'env MPIR_CVAR_CH4_NETMOD=ofi srun --mpi=pmi2 --kill-on-bad-exit=1'"
 set-threads:
   far_fields: 1
   train: 2

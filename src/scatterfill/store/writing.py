@@ -72,7 +72,7 @@ def write_shard(shard: Shard, path: Path, shapes: Path, ranks: int = 1) -> None:
             f"this job should have {ranks} MPI ranks but has {world.size}. If each process is rank 0 of 1, the "
             "launcher and the MPI library do not match: see 'mpi' in the profile"
         )
-    print(f"rank {world.rank} of {ranks} on {node_name()}", flush=True)
+    print(f"rank {world.rank} of {ranks} on {node_name()}\n", end="", flush=True)  # one write, so lines stay whole
     draft, dataset, curves = path, shard.dataset, np.load(shapes)
     if world.rank == 0:
         clear_staging(path)
