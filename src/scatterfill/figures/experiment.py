@@ -40,7 +40,7 @@ def _notes(job: Drawing) -> str:
 
 
 def _caption(name: str, noise: float) -> str:
-    return f"{'first held-out shape' if name == HELD_OUT else name}, {percent(noise) if noise else 'no'} noise"
+    return f"{'held out' if name == HELD_OUT else name}, {percent(noise) if noise else 'no'} noise"
 
 
 def _titled(method: str, arrays: dict[str, np.ndarray]) -> str:
