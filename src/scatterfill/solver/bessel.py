@@ -4,7 +4,7 @@ They are J0, J1/x and the smooth parts A and B in
 
     Y0 = (2/π) log(x) J0 + A,        Y1/x = (2/π) log(x) J1/x − 2/(πx²) + B.
 
-From x = `near` on, the logarithmic terms are smooth as well and are left in A and B, which spares most pairs a logarithm.
+From x = `near` on, the logarithmic terms are smooth too and stay in A and B, which spares most pairs a logarithm.
 """
 
 import math
