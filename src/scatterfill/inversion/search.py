@@ -16,7 +16,7 @@ FINEST = 1e-5  # no hypothesis is expected to be exact
 
 def ranked(fits: list[Fit]) -> tuple[list[Fit], np.ndarray]:
     """Single shapes, most probable first, and by how much each is less so in units of χ²."""
-    variance = min(fit.variance[np.isfinite(fit.state.squares)].min(initial=np.inf) for fit in fits)
+    variance = min(fit.variance[np.isfinite(fit.state.squares)].min(initial=1e300) for fit in fits)
     surprises = np.concatenate([fit.surprise(variance) for fit in fits])
     singles = [fit[row : row + 1] for fit in fits for row in range(len(fit))]
     order = [index for index in np.argsort(surprises) if np.isfinite(surprises[index])]
