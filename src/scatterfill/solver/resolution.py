@@ -1,6 +1,7 @@
 """How many nodes a curve needs: a guess before the solve, and an error estimate after it."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,21 @@ from scatterfill.solver.equation import Equation
 MAX_NODES = 6000
 PROBES = 4
 
-# Factors on the terms of `estimate`: above the most that thin, wiggly and folded curves needed, k = 0.01 to 50.
-SOFT_FACTORS, OTHER_FACTORS = (1.7, 1.4, 60), (30, 90, 1000)
+
+class Calibration(NamedTuple):
+    """Fitted to thin, wiggly and folded curves at k = 0.01 to 50."""
+
+    factors: tuple[float, ...]  # on the terms of `estimate`
+    wavelengths: float  # how many nodes of each wavelength are lost to Cauchy's integral
+    digits: float  # these two shape `first_guess`
+    power: float
+
+
+CALIBRATIONS = {
+    "soft": Calibration((1.7, 0, 1.4, 60), wavelengths=0, digits=1, power=0.6),
+    "hard": Calibration((30, 10, 1, 3000), wavelengths=3, digits=1.12, power=0.7),
+    "impedance": Calibration((90, 30, 3, 9000), wavelengths=3, digits=1.55, power=0.72),
+}
 
 
 def rounded(counts: np.ndarray) -> np.ndarray:
@@ -28,7 +42,7 @@ def first_guess(curves: Array, physics: Physics, tol: float) -> np.ndarray:
     speed, bend = (abs(sample(curves, ample(curves), n)) for n in (1, 2))
     size, sharpness = physics.k * host(xp.amax(speed, -1)), host(xp.amax(bend / speed.clip(1e-300, None), -1))
     wiggle = np.sqrt(host(energy(bend) / energy(speed))).clip(0, 30)
-    digits, power = (-np.log(tol), 0.6) if physics.bc == "soft" else (-1.24 * np.log(tol), 0.72)
+    digits, power = -CALIBRATIONS[physics.bc].digits * np.log(tol), CALIBRATIONS[physics.bc].power
     for_waves = 3.52 * size + 2.51 * (size * digits**2) ** (1 / 3) + 0.54 * digits * wiggle - 12.8
     counts = np.maximum(for_waves, 1.16 * digits * sharpness.clip(0, 100) ** power + 1.28 * size)
     return rounded(counts.clip(16, 10 * MAX_NODES))
@@ -59,18 +73,21 @@ def _spectrum(values: Array) -> Array:
 
 def estimate(curves: Array, equation: Equation, physics: Physics, waves: Array, density: Array) -> np.ndarray:
     """A cautious estimate of the relative error of each far field, from the four ways in which nodes can be too few."""
-    xp, nodes = namespace(curves), equation.boundary
+    xp, nodes, calibration = namespace(curves), equation.boundary, CALIBRATIONS[physics.bc]
+    steps = physics.k * equation.speed / (2 * np.pi)  # from node to node, in wavelengths
     count, waves, density = nodes.z.shape[1], _probes(waves), _probes(density)
 
     # Kress's rule aliases where the harmonics of the kernel, which are those of a wave, and of the density add up.
     spectrum = _spectrum(density)
     aliasing = (xp.flip(spectrum, (-1,))[:, 1:] * _spectrum(waves).cumsum(-1).cumsum(-1)[:, :-1]).sum(-1)
-    tail = spectrum[:, :3].sum(-1) + aliasing  # about the power of a product of two densities at the highest mode
-    aliasing *= (physics.k * xp.amax(equation.speed, -1) / (2 * np.pi)).clip(6 / count, None)
+    top = spectrum[:, :3].sum(-1)
+    tail = top + aliasing  # about the power of a product of two densities at the highest mode
+    aliasing *= xp.amax(steps, -1).clip(6 / count, None)
 
     # The trapezoidal rule misses Cauchy's integral iπ where the curve is sharp or comes close to itself.
     rounding = 1e-15 * xp.amax(abs(nodes.z), -1)[:, None] / equation.speed
-    defect = (abs(equation.cauchy + nodes.ddz / (2 * nodes.dz) - 1j * np.pi) - rounding).clip(0, None)
+    defect = (abs(equation.cauchy + nodes.ddz / (2 * nodes.dz) - 1j * np.pi) - rounding).clip(0, 1)
+    defect **= (1 - calibration.wavelengths * steps).clip(0.3, 1)
     weights = (density.real**2 + density.imag**2).sum(1)
     defect = (defect * weights).sum(-1) / weights.sum(-1)
 
@@ -80,9 +97,9 @@ def estimate(curves: Array, equation: Equation, physics: Physics, waves: Array, 
     wave_number = (2 * np.pi / equation.speed.sum(-1)).clip(physics.k, None)
     geometry = wave_number * (lost.sum(-1) * tail) ** 0.5 + wave_number**2 * (lost @ like(curves, 1.0 * m))
 
-    factors = SOFT_FACTORS if physics.bc == "soft" else OTHER_FACTORS
-    total = sum(factor * term for factor, term in zip(factors, (aliasing, defect, geometry), strict=True))
+    terms = aliasing, top, defect, geometry
+    total = sum(factor * term for factor, term in zip(calibration.factors, terms, strict=True))
     if physics.impedance:  # only this condition contains |dz|, which is rougher than the curve
         speeds = _spectrum(abs(sample(curves, 2 * count, 1))[:, None])
-        total = 3 * total + 1000 * max(1, physics.impedance) * speeds[:, : count // 2 + 3].sum(-1)
+        total += 1000 * max(1, physics.impedance) * speeds[:, : count // 2 + 3].sum(-1)
     return host(total)

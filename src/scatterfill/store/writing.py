@@ -22,7 +22,7 @@ from scatterfill.store.dataset import Dataset, Shard
 from scatterfill.store.integrity import FORMAT, seal
 
 CHUNK_ENTRIES = 250 * 90 * 90
-CHUNKS_PER_SOLVE = 4  # larger batches solve faster, smaller chunks read with less memory
+CHUNKS_PER_SOLVE = 8  # larger batches solve faster, smaller chunks read with less memory
 
 
 def _create(path: Path, dataset: Dataset, curves: np.ndarray, start: int) -> None:
@@ -57,9 +57,15 @@ def _fill(path: Path, dataset: Dataset, curves: np.ndarray, rank: int, ranks: in
     waves, size = Waves(circle(dataset.directions)), msr.chunks[0]
     solver = Solver(dataset.physics, waves, waves)
     own = np.array_split(np.arange(-(-len(curves) // size)), ranks)[rank]
+    # Fresh memory is slow, so one buffer serves throughout, and Zarr is given one chunk at a time to copy.
+    buffer = np.empty((CHUNKS_PER_SOLVE * size, *solver.shape), msr.dtype)
     for chunks in batches(own, CHUNKS_PER_SOLVE):
-        rows = slice(chunks[0] * size, (chunks[-1] + 1) * size)
-        msr[rows] = solver.far_fields(curves[rows], dataset.tolerance, complex64=msr.dtype == np.complex64)
+        start = chunks[0] * size
+        some = curves[start : start + len(chunks) * size]
+        for solution in solver.solutions(some, dataset.tolerance, complex64=msr.dtype == np.complex64):
+            buffer[solution.rows] = solution.msr
+        for row in range(0, len(some), size):
+            msr[start + row : start + row + size] = buffer[: len(some)][row : row + size]
 
 
 def write_shard(shard: Shard, path: Path, shapes: Path, ranks: int = 1) -> None:

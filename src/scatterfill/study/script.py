@@ -1,5 +1,6 @@
 """The bridge from a rule's shell command to a function: `script.py SPEC OUTPUT [--name value ...]`."""
 
+import gc
 import inspect
 import sys
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from scatterfill.store.integrity import DamagedShardError, set_aside
 
 def run(work: Callable[..., None]) -> None:
     """Call `work(spec, output, **options)`, with each argument converted to its annotated type."""
+    gc.freeze()  # spares the collector, and the exit, a walk through all that has been imported
     spec, output, *rest = sys.argv[1:]
     options = {name.removeprefix("--"): value for name, value in zip(rest[::2], rest[1::2], strict=True)}
     kind = next(iter(inspect.signature(work).parameters.values())).annotation
