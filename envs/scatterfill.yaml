@@ -2,8 +2,9 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12
+  - python>=3.11
   - dask-core>=2025.1
+  - finufft>=2.3
   - matplotlib-base>=3.9
   - mpi4py>=4.1
   - mpich

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from scatterfill.errors import ScatterfillError
-from scatterfill.imaging.waves import bandwidth, gaps, nearness
+from scatterfill.imaging.waves import gaps, highest_order
 from scatterfill.measurement.measurement import Measurement
 from scatterfill.physics import gamma
+from scatterfill.solver.antennas import outgoing
 
 MAX_GAP = np.radians(91)
 MAX_CONDITION = 30  # of the fit, so that it amplifies noise only mildly
@@ -43,7 +44,7 @@ def fit(measurement: Measurement, centre: complex, radius: float, noise: float |
         (measurement.incident + np.pi, measurement.source_radius),
         (measurement.observation, measurement.receiver_radius),
     )
-    most = min(bandwidth(1.5 * k * radius + 1), (min(measurement.msr.shape) - 1) // 2)
+    most = min(highest_order(1.5 * k * radius + 1), (min(measurement.msr.shape) - 1) // 2)
     bases = [_harmonics(k, centre, angles, distance, most) for angles, distance in sides]
 
     def cut(order: int) -> list[np.ndarray]:
@@ -68,13 +69,8 @@ def fit(measurement: Measurement, centre: complex, radius: float, noise: float |
 
 def _harmonics(k: float, centre: complex, angles: np.ndarray, radius: float | None, order: int) -> np.ndarray:
     """What each antenna records of the outgoing waves from `centre` whose far fields are exp(inθ)."""
-    orders, directions = np.arange(-order, order + 1), np.exp(1j * angles)[:, None]
-    if radius is None:
-        return directions**orders * np.exp(-1j * k * (centre * directions.conj()).real)
-    offsets = radius * directions - centre
-    distance = abs(offsets)
-    spread = np.sqrt(radius / distance) * np.exp(1j * k * (distance - radius))
-    return (offsets / distance) ** orders * nearness(orders, k * distance) * spread
+    delays = np.exp(-1j * k * (centre * np.exp(-1j * angles)).real)
+    return delays[:, None] * outgoing(k, angles, radius, centre, np.arange(-order, order + 1))
 
 
 def _stable(bases: list[np.ndarray]) -> bool:

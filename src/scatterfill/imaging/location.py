@@ -3,7 +3,7 @@
 import numpy as np
 
 from scatterfill.imaging.direct import reflections
-from scatterfill.imaging.waves import as_plane_waves, gaps, require_phases
+from scatterfill.imaging.waves import as_plane_waves, back_projection, gaps, require_phases
 from scatterfill.measurement.measurement import Measurement
 
 PIXEL = 0.6  # lengths here are in units of 1/k
@@ -44,16 +44,10 @@ def _step(angles: np.ndarray) -> float:
 
 
 def _survey(measurement: Measurement, reach: float) -> tuple[np.ndarray, np.ndarray]:
-    """Points within `reach`, and the back-projection's amplitude there: each entry is one Fourier coefficient."""
-    msr, incident, observation = as_plane_waves(measurement, reflections(measurement), reach / measurement.k)
-    size = 64 * int(np.ceil(4 * reach / PIXEL / 64))  # twice the field of view, since the frequencies are rounded
-    transfer = (np.exp(1j * incident)[:, None] - np.exp(1j * observation)) * size * PIXEL / (2 * np.pi)
-    spectrum = np.zeros((size, size), np.complex64)
-    np.add.at(spectrum, (transfer.imag.round().astype(int), transfer.real.round().astype(int)), msr / abs(msr).max())
-    axis = np.fft.fftfreq(size) * size * PIXEL
-    near = abs(axis) <= reach
-    image = np.fft.fft(np.fft.fft(spectrum)[:, near], axis=0)[near]
-    points = axis[near] + 1j * axis[near, None]
+    """Points within `reach`, and the back-projection's amplitude there."""
+    axis = PIXEL * np.arange(-(reach // PIXEL) - 1, reach // PIXEL + 2)
+    waves = as_plane_waves(measurement, reflections(measurement), reach / measurement.k)
+    points, image = axis + 1j * axis[:, None], back_projection(1, *waves, axis, axis, 1e-3)
     return points[abs(points) <= reach], abs(image[abs(points) <= reach])
 
 

@@ -7,7 +7,7 @@ reaches well above the noise, 0 for one lost in it. The indicator is large where
 import numpy as np
 
 from scatterfill.imaging.far_field import FarField
-from scatterfill.imaging.waves import bandwidth, plane_waves
+from scatterfill.imaging.waves import back_projection, highest_order
 from scatterfill.physics import circle
 
 
@@ -40,8 +40,7 @@ def _modulus(hermitian: np.ndarray) -> np.ndarray:
 def _lost(operator: FarField, vectors: np.ndarray, gains: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """1 − Σ gain |⟨φ, vector⟩|² on the grid, for the far field φ = exp(−ik z·x̂) of a source at z."""
     order, x, y = len(vectors) // 2, x - operator.centre.real, y - operator.centre.imag
-    angles = circle(order + bandwidth(operator.k * np.hypot(abs(x).max(), abs(y).max())) + 8)
+    angles = circle(order + highest_order(operator.k * np.hypot(abs(x).max(), abs(y).max())) + 8)
     fields = np.exp(1j * np.outer(angles, np.arange(-order, order + 1))) @ (vectors * np.sqrt(gains)) / len(angles)
-    along_x, along_y = plane_waves(operator.k, angles, x, y)
-    kept = [np.linalg.norm((along_x * row) @ fields, axis=1) ** 2 for row in along_y]
-    return np.maximum(1 - np.array(kept), 1e-15)
+    kept = back_projection(operator.k, fields.conj() @ fields.T, angles, angles, x, y, 1e-13).real
+    return np.maximum(1 - kept, 1e-12)

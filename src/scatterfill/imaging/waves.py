@@ -1,11 +1,12 @@
-"""Plane waves, cylindrical harmonics, and what a finite distance does to them."""
+"""What the imaging methods share: a measurement as plane waves, and their sum on a grid."""
 
 import numpy as np
-from scipy.special import hankel1e
 
 from scatterfill.errors import ScatterfillError
 from scatterfill.measurement.measurement import Measurement
-from scatterfill.physics import circle
+from scatterfill.physics import circle, translation
+from scatterfill.solver.antennas import nearness
+from scatterfill.solver.harmonics import bandwidth
 
 EVANESCENT = 4  # a harmonic that an antenna's distance amplifies more than this does not propagate
 
@@ -15,9 +16,9 @@ def require_phases(measurement: Measurement) -> None:
         raise ScatterfillError("imaging needs phases, but these data are moduli; run `scatterfill retrieve` first")
 
 
-def bandwidth(size: float) -> int:
-    """The order beyond which the harmonics of a wave on a disc with k × radius = `size` fall below about 1e-8."""
-    return int(size + 6 * size ** (1 / 3)) + 4
+def highest_order(size: float) -> int:
+    """Of the harmonics that matter on a disc with k × radius = `size`."""
+    return int(bandwidth(size, 1e-7)) + 1
 
 
 def gaps(angles: np.ndarray) -> np.ndarray:
@@ -26,15 +27,17 @@ def gaps(angles: np.ndarray) -> np.ndarray:
     return np.diff(ordered, append=ordered[0] + 2 * np.pi)
 
 
-def plane_waves(k: float, angles: np.ndarray, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The two factors of exp(ik z·d) on a grid, as [x, angle] and [y, angle]."""
-    return np.exp(1j * k * np.outer(x, np.cos(angles))), np.exp(1j * k * np.outer(y, np.sin(angles)))
+def back_projection(
+    k: float, msr: np.ndarray, incident: np.ndarray, observation: np.ndarray, x: np.ndarray, y: np.ndarray, tol: float
+) -> np.ndarray:
+    """Σ F_ij exp(ik z·(x̂_j − d_i)) as [y, x] on equally spaced x and y, by a non-uniform FFT."""
+    from finufft import nufft2d1
 
-
-def nearness(orders: np.ndarray, distance: float | np.ndarray) -> np.ndarray:
-    """The outgoing harmonic H_n at k × radius = `distance`, over its far-field form."""
-    phase = 1j ** (abs(orders) % 4) * np.exp(0.25j * np.pi)
-    return hankel1e(abs(orders), distance) * np.sqrt(np.pi * distance / 2) * phase
+    middle = complex(x[len(x) // 2], y[len(y) // 2])
+    centred = msr * translation(k, -middle, incident, observation)
+    transfer = k * (np.exp(1j * observation) - np.exp(1j * incident)[:, None]).ravel()
+    steps = transfer.imag * np.ptp(y) / (len(y) - 1), transfer.real * np.ptp(x) / (len(x) - 1)
+    return nufft2d1(*steps, centred.ravel(), (len(y), len(x)), eps=tol, isign=1, nthreads=1)
 
 
 def as_plane_waves(
@@ -56,7 +59,7 @@ def _expand(
     """By Graf's addition theorem, a line source is a plane wave with each harmonic scaled by its `nearness`."""
     if radius is None:
         return msr, angles
-    order = bandwidth(k * min(reach, radius))
+    order = highest_order(k * min(reach, radius))
     orders = np.fft.ifftshift(np.arange(-order, order + 1))
     factors = nearness(orders, k * radius)
     factors = np.where((abs(factors) < EVANESCENT) | (abs(orders) < 2), factors, 0)

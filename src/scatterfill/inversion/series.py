@@ -3,14 +3,18 @@
 import numpy as np
 
 from scatterfill.arrays import energy
-from scatterfill.inversion.problem import solver_for
 from scatterfill.measurement.acquisition import Acquisition
 from scatterfill.physics import circle
+from scatterfill.solver.antennas import outgoing
 
 
-def _harmonics(acquisition: Acquisition, modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    solver, k = solver_for(acquisition), acquisition.physics.k
-    return solver.sources.harmonics(k, modes), solver.receivers.harmonics(k, modes) * (-1.0) ** modes
+def _harmonics(acquisition: Acquisition, modes: np.ndarray) -> list[np.ndarray]:
+    """[antenna, m] for the sources and the receivers: what takes the place of exp(imθ) in the series."""
+    a = acquisition
+    sides = (a.incident, a.source_radius, a.hub), (a.observation, a.receiver_radius, -a.hub)
+    waves = (outgoing(a.physics.k, *side, modes) for side in sides)
+    # Harmonics that are evanescent at the antennas would only amplify the series' own errors.
+    return [np.where(abs(wave) < 100, wave, 0) for wave in waves]
 
 
 def analysis(count: int, modes: np.ndarray) -> np.ndarray:

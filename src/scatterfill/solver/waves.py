@@ -29,11 +29,6 @@ class Waves:
     def _directions(self) -> np.ndarray:
         return np.exp(1j * self.angles)
 
-    def _line_sources(self, k: float, radius: float) -> tuple[np.ndarray, np.ndarray]:
-        """Their places, and their factors on H0."""
-        paths = radius - (self.hub * self._directions.conj()).real
-        return self.hub - radius * self._directions, 0.25j / gamma(k) * np.sqrt(radius) * np.exp(-1j * k * paths)
-
     def on(self, z: Array, dz: Array, k: float) -> tuple[Array, Array]:
         """The values u and fluxes |dz| ∂_ν u, as [scene, node, wave]."""
         if self.radius is None:
@@ -42,19 +37,9 @@ class Waves:
             return values, 1j * (xp.stack([dz.imag, -dz.real], -1) @ vectors) * values
         from scipy.special import j0, j1, y0, y1
 
-        places, strengths = self._line_sources(k, self.radius)
-        rays = host(z)[..., None] - places
+        paths = self.radius - (self.hub * self._directions.conj()).real
+        strengths = 0.25j / gamma(k) * np.sqrt(self.radius) * np.exp(-1j * k * paths)
+        rays = host(z)[..., None] - self.hub + self.radius * self._directions
         x = k * abs(rays)
         slopes = -(k**2) * (rays.conj() * host(dz)[..., None]).imag / x
         return like(z, strengths * (j0(x) + 1j * y0(x))), like(z, strengths * slopes * (j1(x) + 1j * y1(x)))
-
-    def harmonics(self, k: float, modes: np.ndarray) -> np.ndarray:
-        """[wave, m]: what takes the place of e^{imθ} when a far field is written as a series in the wave's angle θ."""
-        if self.radius is None:
-            return np.exp(1j * self.angles[:, None] * modes)
-        from scipy.special import hankel1
-
-        places, strengths = self._line_sources(k, self.radius)
-        factors = strengths[:, None] * hankel1(modes, k * abs(places)[:, None])
-        # Harmonics that are evanescent at the antennas would only amplify the series' own errors.
-        return np.where(abs(factors) < 100, factors, 0) * np.exp(1j * modes * (np.angle(-places)[:, None] + np.pi / 2))
