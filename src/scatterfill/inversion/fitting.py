@@ -44,6 +44,11 @@ class Fit:
         return self.space.shapes(self.theta)
 
     @property
+    def outline(self) -> np.ndarray:
+        """Of the first shape."""
+        return self.space.outlines(self.shapes[:1])[0]
+
+    @property
     def misfit(self) -> np.ndarray:
         return np.sqrt(self.state.squares / self.data.power)
 

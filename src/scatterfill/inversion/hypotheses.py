@@ -1,11 +1,11 @@
 """Kinds of shape that an unknown obstacle may be, from an ellipse to a rough curve or a polygon.
 
-Each is started from an outline that roughly fits already. The evidence then decides how much freedom the data support.
+Each is a prior about an outline that roughly fits already. The evidence then decides how much freedom the data support.
 """
 
 import numpy as np
 
-from scatterfill.inversion.spaces import CurveSpace, PolygonSpace, unit_basis
+from scatterfill.inversion.spaces import CurveSpace, PolygonSpace, Space, unit_basis
 from scatterfill.physics import circle
 from scatterfill.shapes import curves
 
@@ -16,15 +16,34 @@ def curve_priors(order: int) -> np.ndarray:
     high = m.clip(1, None)
     open_ended = [0.25 * high**-1.7, 0.25 * high**-2.5, 0.1 / high, 0.3 * 0.5 ** (high - 1.0)]
     few_modes = [0.3 / high * (m <= top) for top in (1, 2, 3, 4)]
-    point_symmetric = [prior * (m % 2) for prior in (open_ended[0], open_ended[3], few_modes[2])]
+    point_symmetric = [prior * (m % 2) for prior in (open_ended[3], few_modes[2])]
     return np.where(m <= 1, 0.5, np.array(open_ended + few_modes + point_symmetric))
+
+
+def symmetric_prior(order: int, folds: int) -> np.ndarray:
+    """For curves that a turn by 1/`folds` of the circle leaves unchanged."""
+    m = np.arange(-order, order + 1)
+    return np.where((m == 0) | (m == 1), 0.5, 0.35 * abs(m).clip(1, None) ** -1.3 * ((m - 1) % folds == 0))
 
 
 def curve_space(starts: np.ndarray, priors: np.ndarray) -> CurveSpace:
     """One prior for each start, about the circle that best matches it."""
     m = curves.modes(starts)
-    sizes = abs(starts[:, m == 1])
-    return CurveSpace(unit_basis(len(m)), starts * ((m == 0) | (m == 1)), (sizes * priors).repeat(2, -1))
+    scales = (abs(starts[:, m == 1]) * priors).repeat(2, -1)
+    free = scales.any(0)
+    return CurveSpace(unit_basis(len(m))[free], starts * ((m == 0) | (m == 1)), scales[:, free])
+
+
+def is_restricted(space: Space) -> bool:
+    """Whether the first curve of a space lacks some modes, as one with a symmetry does."""
+    return np.count_nonzero(space.scales[0]) < 2 * space.mean.shape[1]
+
+
+def flawed_priors(space: Space, free: np.ndarray) -> np.ndarray:
+    """For curves that are nearly like the first of a restricted space, as real objects are: from a trace to any flaw."""
+    order = curves.order(space.mean)
+    own = space.scales[0] @ abs(space.basis) / (2 * abs(space.mean[0, order + 1]))
+    return np.maximum(own, np.outer([0.02, 0.15, 1], curves.resized(free, order)))
 
 
 def polygon_space(starts: np.ndarray) -> PolygonSpace:
@@ -47,41 +66,3 @@ def rectangle(outline: np.ndarray) -> tuple[PolygonSpace, np.ndarray]:
     corners = shrink * (widths[best] * along + heights[best] * across)
     basis = np.array([[0.5] * 4, [0.5j] * 4, along, across, 1j * corners / np.linalg.norm(corners)])
     return PolygonSpace(basis, middle + corners[None], np.full((1, 5), 0.85 * abs(corners[0]))), middle + corners[None]
-
-
-def _corner_areas(z: np.ndarray) -> np.ndarray:
-    return abs(((z - np.roll(z, 1)).conj() * (np.roll(z, -1) - z)).imag)
-
-
-def simplified(outline: np.ndarray, most: int) -> list[np.ndarray]:
-    """Polygons of `most` down to three corners, by dropping the corner that holds the least area each time."""
-    corners, polygons = outline[:: max(1, len(outline) // 64)], []
-    while len(corners) > 3:
-        corners = np.delete(corners, _corner_areas(corners).argmin())
-        if len(corners) <= most:
-            polygons.append(corners)
-    return polygons
-
-
-def hollowed(corners: np.ndarray) -> list[np.ndarray]:
-    """A quadrilateral with a deep cavity behind each of its sides in turn: no gradual change gets there."""
-    cups = []
-    for a, b, c, d in (np.roll(corners, step) for step in range(4)):
-        left, right = a + 0.85 * (d - a), b + 0.85 * (c - b)
-        cups.append(np.array([a, 0.85 * left + 0.15 * right, 0.15 * left + 0.85 * right, b, c, d]))
-    return cups
-
-
-def neighbours(corners: np.ndarray) -> list[np.ndarray]:
-    """Polygons with one corner less, with one turned inside out, or with a new one that dents or bulges a side."""
-    sides = np.roll(corners, -1) - corners
-    fewer = [np.delete(corners, index) for index in np.argsort(_corner_areas(corners))[:4] if len(corners) > 3]
-    more = [
-        np.insert(corners, index + 1, corners[index] + sides[index] * (0.5 + 1j * depth))
-        for index in np.argsort(-abs(sides))[:4]
-        for depth in (0.35, -0.25)
-    ]
-    before, chords = np.roll(corners, 1), np.roll(corners, -1) - np.roll(corners, 1)
-    mirrored = before + ((corners - before) / chords).conj() * chords
-    turned = [np.where(np.arange(len(corners)) == index, mirrored, corners) for index in range(len(corners))]
-    return fewer + more + turned * (len(corners) > 3)

@@ -4,12 +4,13 @@ from collections import defaultdict
 
 import numpy as np
 
-from scatterfill.inversion import hypotheses
+from scatterfill.inversion import hypotheses, outlines
 from scatterfill.inversion.fitting import Fit
 from scatterfill.inversion.problem import Problem
 from scatterfill.shapes import curves
 
-MAX_CORNERS = 8
+MAX_CORNERS, MAX_FOLDS = 8, 6
+RIVALS = 8
 GOOD = 1e-3  # misfit beyond the noise
 FINEST = 1e-5  # no hypothesis is expected to be exact
 
@@ -35,7 +36,7 @@ def _distinct(fits: list[Fit], count: int) -> list[Fit]:
 def _alike(first: Fit, second: Fit) -> bool:
     if _kind(first) != _kind(second):
         return False
-    a, b = (fit.space.outlines(fit.shapes)[0] for fit in (first, second))
+    a, b = first.outline, second.outline
     return bool(abs(a[::4, None] - b).min(1).max() < min(0.25 / first.problem.acquisition.physics.k, 0.04 * a.std()))
 
 
@@ -56,7 +57,7 @@ class Search:
         """The best rivals. The second half of the starts is used only if the first explains the data badly."""
         rivals: list[Fit] = []
         for some in np.array_split(curves.resized(starts, self.order), 2):
-            rivals = _distinct(rivals + self._round(some), 6)
+            rivals = _distinct(rivals + self._round(some), RIVALS)
             if rivals and rivals[0].unexplained[0] < GOOD:
                 break
         return rivals
@@ -65,17 +66,27 @@ class Search:
         leads = self._curves(starts, self.priors[:1], 3 * self.effort)[: 2 * self.effort]
         if not leads:
             return []
-        outlines = [fit.space.outlines(fit.shapes)[0] for fit in leads]
+        best = leads[0].outline
         # A lead may have gone astray in the shadow, so the network's own best guess is made into polygons too.
-        seeds = [*outlines, curves.sample(starts[0], 256)]
-        corners = [p for outline in seeds for p in hypotheses.simplified(outline, MAX_CORNERS)]
-        polygons = self._polygons(corners + hypotheses.hollowed(hypotheses.simplified(outlines[0], 4)[0]))
-        polygons = self._varied(polygons, leads[0])
-        box = Fit.start(self.problem, *hypotheses.rectangle(outlines[0]), self.data).improve(10, FINEST)
-        outlines += [fit.space.outlines(fit.shapes)[0] for fit in polygons[:1]]
-        best = np.concatenate([curves.by_arclength(outline[None], self.order) for outline in outlines])
-        smooth = self._curves(best.repeat(len(self.priors), 0), np.tile(self.priors, (len(best), 1)), 6 * self.effort)
-        return [fit.improve(20, FINEST) for fit in _distinct([*leads, *smooth, *polygons, box], 6)]
+        seeds = [*(fit.outline for fit in leads), curves.sample(starts[0], 256)]
+        corners = [polygon for seed in seeds for polygon in outlines.simplified(seed, MAX_CORNERS)]
+        polygons = self._varied(self._polygons(corners + outlines.hollowed(outlines.simplified(best, 4)[0])), leads[0])
+        box = Fit.start(self.problem, *hypotheses.rectangle(best), self.data).improve(10, FINEST)
+        smooth = self._under_each_prior([*leads, *polygons[:1]]) + self._symmetric(best)
+        finalists = _distinct([*leads, *polygons, box, *smooth, *self._flawed(smooth)], RIVALS)
+        return [fit.improve(20, FINEST) for fit in finalists]
+
+    def _under_each_prior(self, fits: list[Fit]) -> list[Fit]:
+        starts = curves.by_arclength(np.array([fit.outline for fit in fits]), self.order)
+        return self._curves(starts.repeat(len(self.priors), 0), np.tile(self.priors, (len(fits), 1)), 6 * self.effort)
+
+    def _flawed(self, smooth: list[Fit]) -> list[Fit]:
+        """The best of the simple curves, each allowed to depart from its kind."""
+        fits = []
+        for fit in _distinct([fit for fit in smooth if hypotheses.is_restricted(fit.space)], self.effort):
+            priors = hypotheses.flawed_priors(fit.space, self.priors[0])
+            fits += self._curves(fit.shapes.repeat(len(priors), 0), priors, len(priors))
+        return fits
 
     def _varied(self, polygons: list[Fit], lead: Fit) -> list[Fit]:
         """Climb from polygon to neighbouring polygon for as long as that helps and polygons are in the running."""
@@ -85,9 +96,21 @@ class Search:
             if not fresh or (tried and polygons[0].unexplained[0] > 2 * lead.unexplained[0] + GOOD):
                 break
             tried += fresh
-            varied = [p for fit in fresh for p in hypotheses.neighbours(fit.shapes[0]) if len(p) <= MAX_CORNERS]
+            varied = [p for fit in fresh for p in outlines.neighbours(fit.shapes[0]) if len(p) <= MAX_CORNERS]
             polygons = _distinct(polygons + self._polygons(varied), 3 * self.effort)
         return polygons
+
+    def _symmetric(self, outline: np.ndarray) -> list[Fit]:
+        """Curves with a rotational symmetry. It leaves few modes free, so they may reach twice as high."""
+        a, fits = self.problem.acquisition, []
+        lit = (np.exp(1j * a.observation) - np.exp(1j * a.incident)[:, None])[a.mask].sum()
+        for folds in range(2, MAX_FOLDS + 1):
+            prior = hypotheses.symmetric_prior(2 * self.order, folds)
+            starts = curves.by_arclength(outlines.repeated(outline, lit, folds), 2 * self.order)
+            starts = curves.untangled(starts * (prior > 0))
+            fit = Fit.start(self.problem, hypotheses.curve_space(starts, prior), starts, self.data)
+            fits.append(fit[fit.state.squares.argsort()[: self.effort]])
+        return self._race(fits, self.effort)
 
     def _curves(self, starts: np.ndarray, priors: np.ndarray, keep: int) -> list[Fit]:
         starts = curves.untangled(starts * (priors > 0))
