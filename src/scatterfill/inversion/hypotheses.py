@@ -40,7 +40,7 @@ def is_restricted(space: Space) -> bool:
 
 
 def flawed_priors(space: Space, free: np.ndarray) -> np.ndarray:
-    """For curves that are nearly like the first of a restricted space, as real objects are: from a trace to any flaw."""
+    """For curves that depart from a restricted space by a trace, a little or a lot, as real objects do."""
     order = curves.order(space.mean)
     own = space.scales[0] @ abs(space.basis) / (2 * abs(space.mean[0, order + 1]))
     return np.maximum(own, np.outer([0.02, 0.15, 1], curves.resized(free, order)))
