@@ -127,10 +127,10 @@ class Problem:
         # Samples too sparse to show roughness leave it open how much of the residual is noise.
         return np.minimum(most, self.roughness.variance(residuals)) if self.roughness.measurable else 0.5 * most
 
-    def excess(self, state: Linearisation) -> np.ndarray:
-        """The part of ‖r‖² that noise cannot explain, even by chance."""
+    def excess(self, state: Linearisation, sigmas: float = 3) -> np.ndarray:
+        """The part of ‖r‖² that noise cannot explain, even by a chance of `sigmas` standard deviations."""
         freedom = self.roughness.freedom if self.noise is None and self.roughness.measurable else np.inf
-        chance = 3 * np.sqrt(2 * abs(1 / min(freedom, 2 * self.count) - 1 / self.count))
+        chance = sigmas * np.sqrt(2 * abs(1 / min(freedom, 2 * self.count) - 1 / self.count))
         return (state.squares - (1 + chance) * self.count * state.white).clip(0, None)
 
     def variance(self, state: Linearisation) -> np.ndarray:

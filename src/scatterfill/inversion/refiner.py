@@ -50,7 +50,8 @@ class Refiner:
         left, parts = np.ones(len(entries), bool), []
         if not self.guesser.free_centre:  # a family narrow enough to be a prior of its own
             fit = self._within_family(entries)
-            left = ~(fit.unexplained <= EXACT)
+            # A search costs a thousand such fits, so chance alone should almost never start one.
+            left = ~(self.problem.excess(fit.state, sigmas=4.5) <= EXACT**2 * fit.data.power)
             if len(rows := np.flatnonzero(~left)):
                 parts.append(_judged(fit[rows], posterior(fit[rows], self.directions, centred=False)))
         parts += [self._anywhere(entries[row]) for row in np.flatnonzero(left)]
