@@ -130,6 +130,16 @@ def test_locate_in_any_unit(centre, radius, unit):
         assert 0.8 < size / unit / radius < 1.25 + tolerance
 
 
+def test_locate_with_uneven_angles_and_near_antennas():
+    found = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        angles = {"incident": rng.uniform(0, 4, 30), "observation": rng.uniform(1, 6, 50)}
+        m = simulate("kite", k=3, source_radius=12, receiver_radius=15, tol=1e-3, **angles)
+        found.append(locate(replace(m, msr=np.where(rng.random((30, 50)) < 0.7, m.msr, np.nan))))
+    assert all(abs(centre + 0.5) < 2 and radius < 4 for centre, radius in found)
+
+
 @pytest.mark.parametrize("method", SAMPLING)
 def test_incomplete_data_are_sent_to_retrieve(method):
     wide_gap = discs((0, 2.0), incident=ANGLES[:70])

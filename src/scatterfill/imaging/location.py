@@ -23,9 +23,13 @@ def locate(measurement: Measurement, *, bright: float = 0.43) -> tuple[complex, 
     # Angles `step` apart echo each scatterer 2π/step away from itself.
     reach = min(float(np.clip(2 * np.pi / min(steps), *REACH)), inside)
     points, amplitude = _survey(measurement, reach)
+    for radius in radii:  # the antennas' own waves grow towards them
+        amplitude *= np.sqrt(1 - abs(points / (k * radius)) ** 2)
     peak = amplitude.argmax()
-    clutter = 4.5 * np.median(amplitude)  # what noise and irregular gaps reach by chance
-    unaliased = abs(points - points[peak]) < 0.7 * reach
+    distances = abs(points - points[peak])
+    # What noise and irregular gaps reach by chance. A stray speck costs the more the farther out it lies.
+    clutter = (4.5 + distances / 10) * np.median(amplitude)
+    unaliased = distances < 0.7 * reach
     power = (amplitude**2 - clutter**2).clip(0, None) * unaliased
     # A round obstacle focuses on its centre, which outshines its boundary but holds little of the power.
     for dimming in 0.7 ** np.arange(6):
@@ -43,10 +47,21 @@ def _step(angles: np.ndarray) -> float:
     return float(steps.mean()) if len(steps) else 2 * np.pi
 
 
+def _shares(angles: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """Trapezoidal weights, without which uneven angles smear each scatterer far and wide."""
+    order = np.flatnonzero(used)[np.argsort(angles[used] % (2 * np.pi))]
+    steps, shares = gaps(angles[used]), np.zeros(len(angles))
+    steps = np.where(steps > 6 * _step(angles[used]), _step(angles[used]), steps)  # the aperture's ends
+    shares[order] = (steps + np.roll(steps, 1)) / 2
+    return shares
+
+
 def _survey(measurement: Measurement, reach: float) -> tuple[np.ndarray, np.ndarray]:
     """Points within `reach`, and the back-projection's amplitude there."""
     axis = PIXEL * np.arange(-(reach // PIXEL) - 1, reach // PIXEL + 2)
-    waves = as_plane_waves(measurement, reflections(measurement), reach / measurement.k)
+    known = ~np.isnan(measurement.msr)
+    shares = np.outer(_shares(measurement.incident, known.any(1)), _shares(measurement.observation, known.any(0)))
+    waves = as_plane_waves(measurement, reflections(measurement) * shares, reach / measurement.k)
     points, image = axis + 1j * axis[:, None], back_projection(1, *waves, axis, axis, 1e-3)
     return points[abs(points) <= reach], abs(image[abs(points) <= reach])
 
