@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from scipy.special import betaincinv, chdtri
 
 from scatterfill.arrays import Array, as_real, batches, energy, host, like, namespace, on, single
 from scatterfill.inversion.roughness import Roughness
@@ -127,11 +128,14 @@ class Problem:
         # Samples too sparse to show roughness leave it open how much of the residual is noise.
         return np.minimum(most, self.roughness.variance(residuals)) if self.roughness.measurable else 0.5 * most
 
-    def excess(self, state: Linearisation, sigmas: float = 3) -> np.ndarray:
-        """The part of ‖r‖² that noise cannot explain, even by a chance of `sigmas` standard deviations."""
-        freedom = self.roughness.freedom if self.noise is None and self.roughness.measurable else np.inf
-        chance = sigmas * np.sqrt(2 * abs(1 / min(freedom, 2 * self.count) - 1 / self.count))
-        return (state.squares - (1 + chance) * self.count * state.white).clip(0, None)
+    def excess(self, state: Linearisation, odds: float = 1e-3) -> np.ndarray:
+        """The part of ‖r‖² that noise cannot explain, even by a chance of these odds."""
+        if self.noise is None and self.roughness.measurable:
+            rough = min(self.roughness.freedom, self.count - 1)
+            numbers = rough / betaincinv(rough / 2, (self.count - rough) / 2, odds)
+        else:
+            numbers = chdtri(self.count, odds)
+        return (state.squares - numbers * state.white).clip(0, None)
 
     def variance(self, state: Linearisation) -> np.ndarray:
         """The noise that a fit should assume. It is large while the fit is poor, which keeps early steps smooth."""
