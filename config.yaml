@@ -71,6 +71,18 @@ studies:
       example4_corner: {mask: {name: corner, size: 30}, tables: {blocks: 8, overall: 8}, figures: {mask: 13}}
       example4_random: {mask: {name: random, size: 30}, tables: {blocks: 9, overall: 9}, figures: {mask: 13}}
 
+  conditions: # the other boundary conditions; needs no GPU
+    tolerance: 1.0e-4
+    train_size: 16000
+    test_size: 200
+    unfamiliar: {kite: {count: 6}}
+    methods:
+      compact: {epochs: 20}
+      refined: {}
+    experiments:
+      hard: {bc: hard}
+      impedance: {bc: impedance, impedance: 1}
+
   general: # a broad family, tested on shapes that it does not contain; needs no GPU
     family: broad
     tolerance: 1.0e-3
@@ -82,6 +94,9 @@ studies:
       l-shape: {count: 30}
       peanut: {count: 30}
       triangle: {count: 30}
+      leaf: {count: 30}
+      cross: {count: 30}
+      t-shape: {count: 30}
       kite-shifted: {count: 30}
       l-shape-shifted: {count: 30}
       ellipses: {count: 200}

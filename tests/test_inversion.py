@@ -87,6 +87,26 @@ def test_unfamiliar_shapes_are_found_wherever_they_stand(name):
     assert shapely.is_valid(shapely.Polygon(curves.as_xy(found.boundary[0])))
 
 
+def test_a_symmetry_gives_the_shadow_side_but_does_not_hide_a_flaw():
+    setup, t = Setup(**SMALLER), circle(64)
+    for flaw, bound in (0, 0.004), (0.08, 0.1):
+        z = (1.3 + 0.3 * np.cos(4 * t + 1)) * np.exp(1j * t) * (1 + flaw * np.exp(8 * (np.sin(t) - 1)))
+        truth = simulate(curves.as_xy(z + 0.3), k=3, directions=48).msr
+        found = refiner(setup, "broad")(measured(setup, truth, 0.01)[None])
+        assert error(found.msr[0], truth) < min(bound, 3 * found.error_estimate[0])
+
+
+def test_noise_alone_does_not_send_a_member_of_the_family_to_the_search(monkeypatch):
+    monkeypatch.delattr(Refiner, "_anywhere")
+    setup = Setup(k=3, directions=48, mask={"name": "gaps", "missing": 0.8})
+    truth = Simulated(setup.acquisition(), 5, "test", tol=1e-10).msr.repeat(400, 0)
+    found = refiner(setup)(measured(setup, truth, 0.01))
+    assert error(found.msr, truth).mean() < 0.003
+    # No single row has enough entries to show the noise.
+    assert found.noise.mean() == pytest.approx(0.01, rel=0.05)
+    assert np.median(found.error_estimate / error(found.msr, truth)) < 3
+
+
 def test_moduli_give_the_shape_about_its_centroid():
     setup = Setup(phased=False, **SMALLER)
     truth = simulate(NAMED["ellipse"].rotated(0.5, 1 + 1j), k=3, directions=48).msr

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -31,6 +31,12 @@ Noise = Annotated[
 ]
 
 
+def _reading(context: typer.Context) -> dict[str, Any]:
+    """Those of a command's options that say how to read a file."""
+    names = "frequency", "k", "angles", "conjugate", "transpose", "bc", "impedance"
+    return {name: value for name, value in context.params.items() if name in names}
+
+
 @app.command()
 def simulate(
     curves: Annotated[
@@ -50,14 +56,15 @@ def simulate(
     from scatterfill import formats, simulation
 
     formats.check_output(output, curves)
-    formats.save(
-        output,
-        simulation.simulate(*curves, k=k, polygon=polygon, bc=bc, impedance=impedance, directions=directions, tol=tol),
+    scene = simulation.simulate(
+        *curves, k=k, polygon=polygon, bc=bc, impedance=impedance, directions=directions, tol=tol
     )
+    formats.save(output, scene)
 
 
 @app.command()
 def convert(
+    context: typer.Context,
     file: File,
     output: Output,
     frequency: Frequency = None,
@@ -72,23 +79,12 @@ def convert(
     from scatterfill import formats
 
     formats.check_output(output, [file])
-    formats.save(
-        output,
-        formats.load(
-            file,
-            frequency=frequency,
-            k=k,
-            angles=angles,
-            conjugate=conjugate,
-            transpose=transpose,
-            bc=bc,
-            impedance=impedance,
-        ),
-    )
+    formats.save(output, formats.load(file, **_reading(context)))
 
 
 @app.command()
 def retrieve(
+    context: typer.Context,
     files: Annotated[
         list[Path], Argument(help="Measurements: .npz, .mat, CSV, Zarr or Institut Fresnel.", metavar="FILE...")
     ],
@@ -113,23 +109,16 @@ def retrieve(
 ) -> None:
     """Retrieve the full far field and the obstacle, and say how far to trust them."""
     from scatterfill.file_batches import retrieve_files
+    from scatterfill.retrieving import Options
 
-    reading = {
-        "frequency": frequency,
-        "k": k,
-        "angles": angles,
-        "conjugate": conjugate,
-        "transpose": transpose,
-        "bc": bc,
-        "impedance": impedance,
-    }
-    options = {"noise": noise, "effort": effort, "directions": directions, "device": device}
-    for line in retrieve_files(files, output, picture, model, reading, options):
+    options = Options(noise, directions, effort, device)
+    for line in retrieve_files(files, output, picture, model, _reading(context), options):
         print(line, flush=True)
 
 
 @app.command()
 def image(
+    context: typer.Context,
     file: File,
     output: Annotated[Path, Option("--output", "-o", help="A picture (.png, .pdf, .svg) or the numbers (.npz, .mat).")],
     method: Annotated[str, Option(help="direct, filtered, factorization, lsm or music.")] = "direct",
@@ -148,7 +137,7 @@ def image(
     from scatterfill.formats.writing import PICTURES, SUFFIXES
 
     formats.check_output(output, [file], PICTURES + SUFFIXES)
-    measurement = formats.load(file, frequency=frequency, k=k, angles=angles, conjugate=conjugate, transpose=transpose)
+    measurement = formats.load(file, **_reading(context))
     result = imaging.image(measurement, method, pixels=pixels, centre=centre, half_width=half_width, noise=noise)
     if output.suffix.lower() in PICTURES:
         from scatterfill.figures.single import save_image

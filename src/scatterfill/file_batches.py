@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,8 @@ from scatterfill import formats
 from scatterfill.devices import cores
 from scatterfill.errors import ScatterfillError
 from scatterfill.formats.writing import PICTURES, SUFFIXES
-from scatterfill.measurement.measurement import Measurement
 from scatterfill.ondemand.models import from_study
-from scatterfill.retrieving import plan, retrieve
+from scatterfill.retrieving import Options, Request
 
 
 def _outputs(files: list[Path], given: Path, suffixes: tuple[str, ...]) -> list[Path]:
@@ -34,13 +32,13 @@ def _outputs(files: list[Path], given: Path, suffixes: tuple[str, ...]) -> list[
     return paths
 
 
-def _retrieve_one(options: dict[str, Any], measurement: Measurement, output: Path, picture: Path | None) -> str:
-    result = retrieve(measurement, **options)
+def _retrieve_one(request: Request, output: Path, picture: Path | None) -> str:
+    result = request.run()
     formats.save(output, result)
     if picture:
         from scatterfill.figures.single import save_overview
 
-        save_overview(picture, measurement, result)
+        save_overview(picture, request.measurement, result)
     return f"{output}: {result.verdict}"
 
 
@@ -50,20 +48,20 @@ def retrieve_files(
     picture: Path | None,
     model: Path | None,
     reading: dict[str, Any],
-    options: dict[str, Any],
+    options: Options,
 ) -> Iterator[str]:
     """Yields a line about each result once it is written."""
     outputs = _outputs(files, output, SUFFIXES)
     pictures = _outputs(files, picture, PICTURES) if picture else [None] * len(files)
-    measurements, network = [formats.load(file, **reading) for file in files], from_study(model) if model else None
-    for file, measurement in zip(files, measurements, strict=True):
+    network, requests = from_study(model) if model else None, []
+    for file in files:
+        measurement = formats.load(file, **reading)
         try:
-            plan(measurement, network)
+            requests.append(Request(measurement, network, options))
         except ScatterfillError as error:
             raise ScatterfillError(f"{file}: {error}") from None
-    work, workers = partial(_retrieve_one, options | {"model": network}), min(cores(), len(files) // 2)
-    if workers < 2:
-        yield from map(work, measurements, outputs, pictures)
+    if (workers := min(cores(), len(files) // 2)) < 2:
+        yield from map(_retrieve_one, requests, outputs, pictures)
         return
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        yield from pool.map(work, measurements, outputs, pictures)
+        yield from pool.map(_retrieve_one, requests, outputs, pictures)

@@ -17,6 +17,11 @@ def circle(count: int) -> np.ndarray:
     return 2 * np.pi * np.arange(count) / count
 
 
+def require_directions(count: int) -> None:
+    if not 1 <= count <= MAX_DIRECTIONS:
+        raise ScatterfillError(f"directions must be from 1 to {MAX_DIRECTIONS}, not {count}")
+
+
 def gamma(k: float) -> complex:
     """The far field of the fundamental solution centred at the origin."""
     return complex(np.exp(0.25j * np.pi) / np.sqrt(8 * np.pi * k))

@@ -14,12 +14,12 @@ from scatterfill.imaging import locate
 from scatterfill.inversion.refiner import HOPELESS, Refiner
 from scatterfill.inversion.series import Sampler
 from scatterfill.learning.model import Model
-from scatterfill.measurement.estimates import Estimates
+from scatterfill.measurement.estimates import Judged
 from scatterfill.measurement.measurement import Measurement, noise_level
 from scatterfill.numbers import percent
 from scatterfill.ondemand import models
 from scatterfill.ondemand.frame import Frame, frames
-from scatterfill.physics import DIRECTIONS, MAX_DIRECTIONS, circle
+from scatterfill.physics import DIRECTIONS, MAX_DIRECTIONS, circle, require_directions
 from scatterfill.shapes.curves import as_xy
 from scatterfill.shapes.families import Family
 from scatterfill.solver import harmonics
@@ -54,10 +54,11 @@ def _verdict(misfit: float, noise: float, error: float, explained: bool, located
     return verdict
 
 
-def _result(measurement: Measurement, frame: Frame, found: Estimates, directions: int | None) -> Retrieval:
+def _result(measurement: Measurement, frame: Frame, found: Judged, directions: int | None) -> Retrieval:
     """Leave the frame."""
-    msr, outline, band, std, misfit, noise, error, explained = (value[0] for value in vars(found).values())
-    a, boundary = frame.acquisition(measurement), outline / frame.scale + frame.centre
+    msr, std = found.msr[0], found.std[0]
+    misfit, noise, error = (float(value[0]) for value in (found.misfit, found.noise, found.error_estimate))
+    a, boundary = frame.acquisition(measurement), found.boundary[0] / frame.scale + frame.centre
     everywhere = Sampler(replace(a, mask=np.ones_like(a.mask)), len(msr)).matrices(msr)
     everywhere *= frame.factors(a.incident, a.observation)
     needed = int(harmonics.enough_directions(measurement.k * abs(boundary).max(), 1e-6))
@@ -70,29 +71,68 @@ def _result(measurement: Measurement, frame: Frame, found: Estimates, directions
         angles,
         measurement.bc,
         measurement.impedance,
-        noise=float(error),
+        noise=error,
         predicted=np.where(a.mask, measurement.msr, everywhere if a.phased else abs(everywhere)),
         boundary=as_xy(boundary),
-        boundary_std=band / frame.scale,
+        boundary_std=found.boundary_std[0] / frame.scale,
         std=np.sqrt((spread @ std**2 @ spread.T).clip(std.min() ** 2, None) / frame.scale),
-        misfit=float(misfit),
-        noise_estimate=float(noise),
-        error_estimate=float(error),
-        explained=bool(explained),
+        misfit=misfit,
+        noise_estimate=noise,
+        error_estimate=error,
+        explained=bool(found.explained[0]),
         located=a.phased,
-        verdict=_verdict(misfit, noise, error, explained, a.phased),
+        verdict=_verdict(misfit, noise, error, found.explained[0], a.phased),
     )
 
 
-def plan(measurement: Measurement, model: Model | None) -> tuple[Measurement, list[Frame]]:
-    """The data as the model wants them, and the frames to try. Raises, quickly, if they cannot be retrieved."""
-    if (count := measurement.acquisition.mask.sum()) < MIN_ENTRIES:
-        raise ScatterfillError(f"retrieval needs at least {MIN_ENTRIES} measured entries, and there are {count}")
-    if model is None:
-        return measurement, frames(measurement)
-    arranged = models.arranged_for(model, measurement)
-    movable = Family.build(model.family).free_centre and model.acquisition.phased
-    return arranged, [Frame(measurement.k, 1, locate(measurement)[0] if movable else 0j)]
+@dataclass(frozen=True)
+class Options:
+    noise: float | None
+    directions: int | None
+    effort: int
+    device: str
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.effort <= MAX_EFFORT:
+            raise ScatterfillError(f"effort must be from 1 to {MAX_EFFORT}, not {self.effort}")
+        if self.directions is not None:
+            require_directions(self.directions)
+        require_device(self.device)
+
+
+class Request:
+    """One measurement to retrieve. Making the request is quick, and raises if that cannot be done."""
+
+    def __init__(self, measurement: Measurement, model: Model | None, options: Options) -> None:
+        self.measurement, self.model, self.options = measurement, model, options
+        self.noise = measurement.noise if options.noise is None else noise_level(options.noise)
+        if self.noise is not None and self.noise > 2:
+            raise ScatterfillError(f"noise is a fraction, such as 0.05 for 5 %, not {self.noise:g}")
+        if (count := measurement.acquisition.mask.sum()) < MIN_ENTRIES:
+            raise ScatterfillError(f"retrieval needs at least {MIN_ENTRIES} measured entries, and there are {count}")
+        if model is None:
+            self.arranged, self.frames = measurement, frames(measurement)
+        else:
+            self.arranged = models.arranged_for(model, measurement)
+            movable = Family.build(model.family).free_centre and model.acquisition.phased
+            self.frames = [Frame(measurement.k, 1, locate(measurement)[0] if movable else 0j)]
+
+    def run(self) -> Retrieval:
+        """A later frame is tried only if the fit in the one before is hopeless."""
+        results = []
+        for frame in self.frames:
+            results.append(_result(self.measurement, frame, self._refine(frame), self.options.directions))
+            if results[-1].misfit ** 2 - results[-1].noise_estimate ** 2 < HOPELESS**2:
+                break
+        return min(results, key=lambda result: result.misfit)
+
+    def _refine(self, frame: Frame) -> Judged:
+        acquisition, effort = frame.acquisition(self.arranged), self.options.effort
+        model = self.model or models.trained_for(acquisition, effort, self.options.device)
+        count = max(DIRECTIONS, int(harmonics.enough_directions(1.5 * frame.k * model.weights["radius"], 1e-8)))
+        with threadpool_limits(1):
+            refine = Refiner(model, acquisition, count, noise=self.noise, effort=effort)
+            return refine(frame.entries(self.arranged)[None])
 
 
 def retrieve(
@@ -118,27 +158,8 @@ def retrieve(
         measurement = load(Path(data), frequency=frequency, bc=bc, impedance=impedance)
     else:
         raise ScatterfillError(f"retrieve takes a file or a Measurement(msr, k), not a {type(data).__name__}")
-    noise = measurement.noise if noise is None else noise_level(noise)
-    if noise is not None and noise > 2:
-        raise ScatterfillError(f"noise is a fraction, such as 0.05 for 5 %, not {noise:g}")
-    if not 1 <= effort <= MAX_EFFORT:
-        raise ScatterfillError(f"effort must be from 1 to {MAX_EFFORT}, not {effort}")
-    if directions is not None and not 1 <= directions <= MAX_DIRECTIONS:
-        raise ScatterfillError(f"directions must be from 1 to {MAX_DIRECTIONS}, not {directions}")
-    require_device(device)
     given = model if model is None or isinstance(model, Model) else models.from_study(Path(model))
-    arranged, candidates = plan(measurement, given)
-    results = []
-    for frame in candidates:
-        acquisition = frame.acquisition(arranged)
-        network = given or models.trained_for(acquisition, effort, device)
-        count = max(DIRECTIONS, int(harmonics.enough_directions(1.5 * frame.k * network.weights["radius"], 1e-8)))
-        with threadpool_limits(1):
-            found = Refiner(network, acquisition, count, noise=noise, effort=effort)(frame.entries(arranged)[None])
-        results.append(_result(measurement, frame, found, directions))
-        if results[-1].misfit ** 2 - results[-1].noise_estimate ** 2 < HOPELESS**2:
-            break
-    return min(results, key=lambda result: result.misfit)
+    return Request(measurement, given, Options(noise, directions, effort, device)).run()
 
 
 def _with_condition(measurement: Measurement, bc: str | None, impedance: float | None) -> Measurement:

@@ -11,7 +11,7 @@ from scatterfill.arrays import batches, host, on
 from scatterfill.devices import in_threads, require_device
 from scatterfill.errors import ScatterfillError
 from scatterfill.measurement.measurement import Measurement
-from scatterfill.physics import DIRECTIONS, MAX_DIRECTIONS, Physics, circle
+from scatterfill.physics import DIRECTIONS, MAX_DIRECTIONS, Physics, circle, require_directions
 from scatterfill.shapes import obstacles
 from scatterfill.shapes.named import NAMED, named
 from scatterfill.shapes.obstacles import Obstacle, Polygon, Smooth
@@ -44,8 +44,7 @@ def _obstacle(curve: Curve, polygon: bool) -> Obstacle:
 
 def _solver(k: float, bc: str | None, impedance: float | None, directions: int, *angles: ArrayLike | None) -> Solver:
     physics = Physics(float(k), bc or ("soft" if impedance is None else "impedance"), impedance)
-    if not 1 <= directions <= MAX_DIRECTIONS:
-        raise ScatterfillError(f"directions must be from 1 to {MAX_DIRECTIONS}, not {directions}")
+    require_directions(directions)
     sets = [circle(directions) if given is None else np.atleast_1d(np.asarray(given, float)) for given in angles]
     if not all(a.ndim == 1 and 1 <= len(a) <= MAX_DIRECTIONS and np.isfinite(a).all() for a in sets):
         raise ScatterfillError(f"incident and observation must each be a list of 1 to {MAX_DIRECTIONS} finite angles")

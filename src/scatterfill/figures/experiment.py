@@ -125,11 +125,8 @@ def _figures(job: Drawing) -> Iterator[tuple[str, str, Figure | None]]:
         levels = sorted(noise for other, noise in examples if other == name)
         for noise in dict.fromkeys([levels[0], levels[-1]]):
             key, suffix = (name, "") if noise == levels[0] else ("", "_noisy")
-            yield (
-                key,
-                f"reconstruction_{name}{suffix}",
-                reconstructions(job, examples[name, noise], _caption(name, noise)),
-            )
+            figure = reconstructions(job, examples[name, noise], _caption(name, noise))
+            yield key, f"reconstruction_{name}{suffix}", figure
         if name == HELD_OUT:
             yield "matrices", "matrices", matrices(job, examples[name, levels[0]], _caption(name, levels[0]))
     yield "boundaries", "boundaries", boundaries(examples)

@@ -32,21 +32,15 @@ def save_overview(path: Path, measurement: Measurement, result: "Retrieval") -> 
         figure = Figure((9.5, 6.6), layout="constrained")
         top, bottom = figure.subfigures(2, height_ratios=(1, 1.2), squeeze=False).flat
         signed = CenteredNorm(halfrange=abs(result.msr).max())
+        given = "measured, real part" if phased else "measured moduli"
         matrices = (
-            (
-                "measured, real part" if phased else "measured moduli",
-                measurement.msr.real,
-                measurement,
-                "RdBu_r",
-                signed,
-            ),
+            (given, measurement.msr.real, measurement, "RdBu_r", signed),
             ("retrieved, real part", result.msr.real, result, "RdBu_r", signed),
             ("standard deviation", result.std, result, "magma", Normalize(0)),
         )
         for axes, (title, values, angles, colormap, norm) in zip(top.subplots(1, 3), matrices, strict=True):
-            top.colorbar(
-                panels.draw_matrix(axes, values, angles.incident, angles.observation, colormap, norm), shrink=0.7
-            )
+            shown = panels.draw_matrix(axes, values, angles.incident, angles.observation, colormap, norm)
+            top.colorbar(shown, shrink=0.7)
             axes.set_title(title)
         left, right = bottom.subplots(1, 2, sharex=True, sharey=True)
         picture = image(result, "filtered", centre=centre, half_width=half_width)

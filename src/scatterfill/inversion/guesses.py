@@ -13,6 +13,8 @@ from scatterfill.shapes.families import Family
 
 
 class Guesser:
+    """A compact model, asked for shapes."""
+
     def __init__(self, model: Model) -> None:
         self.weights, self.acquisition = model.weights, model.acquisition.trimmed()
         self.free_centre = Family.build(model.family).free_centre

@@ -14,7 +14,7 @@ from scatterfill.inversion.search import FINEST, Search, ranked
 from scatterfill.inversion.series import Sampler, SeriesFit, disc_power
 from scatterfill.learning.model import Model
 from scatterfill.measurement.acquisition import Acquisition
-from scatterfill.measurement.estimates import Estimates
+from scatterfill.measurement.estimates import Judged
 from scatterfill.physics import circle, translation
 from scatterfill.solver.harmonics import resampled
 
@@ -25,7 +25,7 @@ CAUTION = 1.15  # on the linearised posterior, whose error would exceed twice it
 
 
 class Refiner:
-    """`acquisition` is the model's own, or one whose thinned form is."""
+    """Retrieves measurements of `acquisition`. The model was trained for it, or for its `thinned` form."""
 
     def __init__(
         self,
@@ -45,17 +45,17 @@ class Refiner:
         same = device == "cpu" and self.searched.all()
         self.thin = self.problem if same else Problem(thin, self.guesser.radius, noise)
 
-    def __call__(self, entries: np.ndarray) -> Estimates:
+    def __call__(self, entries: np.ndarray) -> Judged:
         entries = entries.astype(np.result_type(entries, float), copy=False)
         left, parts = np.ones(len(entries), bool), []
         if not self.guesser.free_centre:  # a family narrow enough to be a prior of its own
             fit = self._within_family(entries)
             # A search costs a thousand such fits, so chance alone should almost never start one.
-            left = ~(self.problem.excess(fit.state, sigmas=4.5) <= EXACT**2 * fit.data.power)
+            left = ~(self.problem.excess(fit.state, odds=1e-6) <= EXACT**2 * fit.data.power)
             if len(rows := np.flatnonzero(~left)):
                 parts.append(_judged(fit[rows], posterior(fit[rows], self.directions, centred=False)))
         parts += [self._anywhere(entries[row]) for row in np.flatnonzero(left)]
-        return parts[0] if len(parts) == 1 else Estimates.joined(parts, np.argsort(np.argsort(left, kind="stable")))
+        return parts[0] if len(parts) == 1 else Judged.joined(parts, np.argsort(np.argsort(left, kind="stable")))
 
     def _within_family(self, entries: np.ndarray) -> Fit:
         guesses = self.guesser.propose(entries[:, self.inputs]).curves
@@ -76,7 +76,7 @@ class Refiner:
             fit, starts = fit[(order + starts * np.arange(count)[:, None]).ravel()], starts // 2
         return fit.improve(30)
 
-    def _anywhere(self, entries: np.ndarray) -> Estimates:
+    def _anywhere(self, entries: np.ndarray) -> Judged:
         starts, centre, proposal = self.guesser.starts(entries[self.inputs], STARTS * self.effort)
         rivals = Search(self.thin, entries[self.searched], self.effort).run(starts)
         if not rivals:
@@ -96,10 +96,9 @@ class Refiner:
         return self._without_shape(entries, estimates, network, float(proposal.error), rivals[0].unexplained[0])
 
     def _without_shape(
-        self, entries: np.ndarray, fitted: Estimates, network: np.ndarray, error: float, unexplained: float
-    ) -> Estimates:
+        self, entries: np.ndarray, fitted: Judged, network: np.ndarray, error: float, unexplained: float
+    ) -> Judged:
         """No shape explains the data: take the network's matrix if it is nearer, and bend the result towards them."""
-        assert fitted.boundary is not None and fitted.std is not None and fitted.error_estimate is not None
         sampler = Sampler(self.problem.acquisition, self.directions)
         candidates = np.concatenate([fitted.msr, network])
         residuals = entries - sampler(candidates)
@@ -115,7 +114,7 @@ class Refiner:
         return replace(fitted, msr=msr, std=std, error_estimate=estimate, explained=np.array([False]))
 
 
-def _judged(fit: Fit, belief: Posterior) -> Estimates:
+def _judged(fit: Fit, belief: Posterior) -> Judged:
     """What a shape fails to explain where it was measured, it is expected to miss twice over elsewhere."""
     scale, totals = energy(belief.msr), belief.variance.sum((1, 2))
     floor = 4 * fit.unexplained**2 + 1e-14
@@ -124,7 +123,7 @@ def _judged(fit: Fit, belief: Posterior) -> Estimates:
     std = belief.variance
     std += (floor * scale / (CAUTION**2 * std[0].size))[:, None, None]
     std *= (CAUTION * capped / estimate)[:, None, None] ** 2
-    return Estimates(
+    return Judged(
         msr=belief.msr,
         boundary=belief.boundary,
         boundary_std=CAUTION * np.sqrt(belief.boundary_variance),

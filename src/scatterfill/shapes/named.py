@@ -14,9 +14,12 @@ NAMED: dict[str, Obstacle] = {
     "kite": Smooth(through(np.cos(_t) + 0.65 * np.cos(2 * _t) - 0.65 + 1.5j * np.sin(_t))),
     "round-square": Smooth(through(0.75 * (np.cos(_t) ** 3 + 1j * np.sin(_t) ** 3 + np.exp(1j * _t)))),
     "peanut": Smooth(through(0.75 * np.sqrt(3 * np.cos(_fine) ** 2 + 1) * np.exp(1j * _fine))),
+    "leaf": Smooth(through((1.1 + 0.275 * np.cos(5 * _t)) * np.exp(1j * _t))),
     "triangle": Polygon(1.4 * np.exp(1j * circle(3))),
     "square": Polygon(np.array([1.5, 1.5j, -1.5, -1.5j])),
     "l-shape": Polygon(np.array([-1 - 1j, 1 - 1j, 1, 0, 1j, -1 + 1j])),
+    "t-shape": Polygon(np.array([-4 - 12j, 4 - 12j, 4 + 2j, 13 + 2j, 13 + 10j, -13 + 10j, -13 + 2j, -4 + 2j]) / 10),
+    "cross": Polygon(np.outer([1, 1j, -1, -1j], [1.3 - 0.45j, 1.3 + 0.45j, 0.45 + 0.45j]).ravel()),
 }
 ALIASES = {"disc": "circle", "disk": "circle", "l": "l-shape", "lshape": "l-shape", "roundsquare": "round-square"}
 

@@ -45,9 +45,8 @@ def _create(path: Path, dataset: Dataset, curves: np.ndarray, start: int) -> Non
         dimension_names=["sample", "incident", "observation"],
         **shared,
     )
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # that consolidation is not yet in Zarr's standard; xarray expects it
+    # Zarr warns that consolidation is not yet in its standard, but xarray expects it.
+    with warnings.catch_warnings(action="ignore"):
         zarr.consolidate_metadata(path)
 
 

@@ -11,7 +11,7 @@ from scatterfill.devices import choose_device
 from scatterfill.files import atomic
 from scatterfill.learning.model import Model
 from scatterfill.measurement.acquisition import Acquisition
-from scatterfill.measurement.estimates import Estimates
+from scatterfill.measurement.estimates import Estimates, Judged
 from scatterfill.physics import translation
 from scatterfill.progress import progress
 from scatterfill.store.reading import StoredSamples
@@ -19,8 +19,7 @@ from scatterfill.study import metrics
 from scatterfill.study.cases import Case, cases
 from scatterfill.study.config import HELD_OUT
 from scatterfill.study.jobs import Evaluation
-
-CASES_AT_ONCE = 1500
+from scatterfill.study.resources import CASES_AT_ONCE
 
 
 def _align(estimates: Estimates, row: int, truth: np.ndarray, acquisition: Acquisition) -> None:
@@ -31,32 +30,32 @@ def _align(estimates: Estimates, row: int, truth: np.ndarray, acquisition: Acqui
         estimates.boundary[row] += shift
 
 
+def _example(case: Case, measured: np.ndarray, estimates: Estimates, row: int) -> dict[str, np.ndarray]:
+    shown = {"truth": case.msr, "true_boundary": case.boundary, "measured": measured[row], "msr": estimates.msr[row]}
+    if estimates.boundary is not None:
+        shown["boundary"] = estimates.boundary[row]
+    if isinstance(estimates, Judged):
+        shown["boundary_std"] = estimates.boundary_std[row]
+    return {f"{case.test_set} {case.noise:g} {name}": value.copy() for name, value in shown.items()}
+
+
 def _score(job: Evaluation, batch: list[Case], estimates: Estimates, examples: dict[str, Any]) -> list[dict[str, Any]]:
     acquisition, free_centre = job.setup.acquisition(), job.dataset.shapes.family.free_centre
     for row, case in enumerate(batch):
         if not acquisition.phased and (free_centre or case.test_set != HELD_OUT):  # moduli cannot place these
             _align(estimates, row, case.msr, acquisition)
-    measured, recovered = acquisition.spread(np.array([case.entries for case in batch])), estimates.msr
+    measured, raw = acquisition.spread(np.array([case.entries for case in batch])), estimates.msr
     if job.method.keeps_measured and acquisition.phased:
-        recovered = np.where(acquisition.mask, measured, recovered)
-    columns = metrics.matrix_errors(estimates.msr, recovered, np.array([case.msr for case in batch]))
+        estimates.msr = np.where(acquisition.mask, measured, raw)
+    columns = metrics.matrix_errors(raw, estimates.msr, np.array([case.msr for case in batch]))
     if estimates.boundary is not None:
-        columns["hausdorff"] = np.array(
-            [*map(metrics.hausdorff, estimates.boundary, (case.boundary for case in batch))]
-        )
-    columns |= {name: value for name in ("misfit", "error_estimate") if (value := getattr(estimates, name)) is not None}
+        truths = (case.boundary for case in batch)
+        columns["hausdorff"] = np.fromiter(map(metrics.hausdorff, estimates.boundary, truths), float)
+    if isinstance(estimates, Judged):
+        columns |= {"misfit": estimates.misfit, "error_estimate": estimates.error_estimate}
     for row, case in enumerate(batch):
         if case.sample == 0:
-            shown = {
-                "truth": case.msr,
-                "true_boundary": case.boundary,
-                "measured": measured[row],
-                "msr": recovered[row],
-            }
-            shown |= {
-                name: v[row] for name in ("boundary", "boundary_std") if (v := getattr(estimates, name)) is not None
-            }
-            examples |= {f"{case.test_set} {case.noise:g} {name}": value.copy() for name, value in shown.items()}
+            examples |= _example(case, measured, estimates, row)
     labels = [{"test_set": case.test_set, "noise": case.noise, "sample": case.sample} for case in batch]
     return [label | {name: float(values[row]) for name, values in columns.items()} for row, label in enumerate(labels)]
 

@@ -7,6 +7,7 @@ from scatterfill.study.config import HELD_OUT, Config
 from scatterfill.study.jobs import Evaluation, Training
 
 BASE_MB, BASE_MINUTES = 1000, 5
+CASES_AT_ONCE = 1500  # that an evaluation holds
 
 
 def _solve_seconds(dataset: Dataset) -> float:
@@ -26,9 +27,8 @@ def mem_mb(spec: Settings, config: Config, attempt: int) -> int:
     if isinstance(spec, Shard):
         need = 300  # for each rank, whatever the shard's size
     elif isinstance(spec, Evaluation):
-        need = 1000 + 12 * min(sum(test.count * len(test.noise) for test in spec.tests), 1500) * _sample_mb(
-            spec.dataset
-        )
+        cases = sum(test.count * len(test.noise) for test in spec.tests)
+        need = 1000 + 12 * min(cases, CASES_AT_ONCE) * _sample_mb(spec.dataset)
     elif isinstance(spec, Training) and isinstance(spec.method, Trained):
         samples = spec.method.sample_share * spec.size * _sample_mb(spec.dataset)
         need = max(1, gpus(spec, config)) * (2000 + spec.method.training_mb + min(config.memory_mb, samples))

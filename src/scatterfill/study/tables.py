@@ -14,20 +14,9 @@ from scatterfill.study.scores import at_full_size, summarise
 
 STYLE = """body { font: 15px sans-serif; margin: 2em } table { border-collapse: collapse }
 td, th { padding: 4px 12px; text-align: right; border-bottom: 1px solid #ccc; white-space: nowrap }"""
-PERCENTAGES = [
-    "noise",
-    "e11",
-    "e12",
-    "e21",
-    "e22",
-    "error",
-    "median_error",
-    "seed_spread",
-    "misfit",
-    "error_estimate",
-    "under_2x",
-    "under_3x",
-]
+BLOCKS = ["e11", "e12", "e21", "e22"]
+JUDGEMENTS = ["error_estimate", "misfit", "under_2x", "under_3x"]
+PERCENTAGES = ["noise", "error", "median_error", "seed_spread", *BLOCKS, *JUDGEMENTS]
 
 
 def notes(summary: pd.DataFrame) -> list[str]:
@@ -59,20 +48,17 @@ def _formatted(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 def write_tables(job: Tabulation, output: Path) -> None:
     summary = summarise(job.outcomes)
     held_out, full = summary[summary.test_set == HELD_OUT], at_full_size(summary)
-    first, blocks, overall = ["method", "train_size", "noise"], ["e11", "e12", "e21", "e22"], ["error", "mse", "psnr"]
+    first, overall = ["method", "train_size", "noise"], ["error", "mse", "psnr"]
     more = ["median_error", "seed_spread", "hausdorff", "cases"]
     tables = {
-        "blocks": ("errors of the quadrants on held-out shapes", held_out, first + blocks),
+        "blocks": ("errors of the quadrants on held-out shapes", held_out, first + BLOCKS),
         "overall": ("errors of the whole matrix on held-out shapes", held_out, first + overall + more),
     }
     for name, rows in full[full.test_set != HELD_OUT].groupby("test_set", sort=False):
-        tables[str(name)] = (
-            f"errors on {name}, from outside the training set's family",
-            rows,
-            first + blocks + overall + more,
-        )
+        title = f"errors on {name}, from outside the training set's family"
+        tables[str(name)] = title, rows, first + BLOCKS + overall + more
     if len(judged := full.dropna(subset="error_estimate")):
-        trust = ["error", "error_estimate", "misfit", "under_2x", "under_3x", "estimate_over_error", "cases"]
+        trust = ["error", *JUDGEMENTS, "estimate_over_error", "cases"]
         tables["trust"] = ("true and estimated errors", judged, ["method", "test_set", "noise", *trust])
     with atomic(output) as draft:
         draft.mkdir()
