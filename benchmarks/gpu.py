@@ -27,10 +27,8 @@ def solver_rates(count=100_000):
         (copied,) = seconds(lambda tol=tol: simulate_many(points, k=5, tol=tol, device="cuda"), rounds=2)
         misses = np.linalg.norm(host(solver.far_fields(on("cuda", shapes[:300]), tol)) - truth, axis=(1, 2))
         error = (misses / np.linalg.norm(truth, axis=(1, 2))).max()
-        print(
-            f"solver, {tol:g}: {count / kept:,.0f} shapes/s on the device, {len(points) / copied:,.0f} through", end=" "
-        )
-        print(f"simulate_many; worst error {error:.0e}", flush=True)
+        rates = f"{count / kept:,.0f} shapes/s on the device, {len(points) / copied:,.0f} through simulate_many"
+        print(f"solver, {tol:g}: {rates}; worst error {error:.0e}", flush=True)
 
 
 def cnn_steps(steps=1000):
@@ -50,10 +48,8 @@ def cnn_steps(steps=1000):
             losses.extend(step({key: value[index % 20] for key, value in data.items()}) for index in range(steps // 5))
 
         (best,) = seconds(finished(train))
-        print(
-            f"CNN, {name}: {5e3 * best / steps:.2f} ms a step; final loss {torch.stack(losses[-100:]).mean():.1f}",
-            flush=True,
-        )
+        loss = torch.stack(losses[-100:]).mean()
+        print(f"CNN, {name}: {5e3 * best / steps:.2f} ms a step; final loss {loss:.1f}", flush=True)
 
 
 if __name__ == "__main__":

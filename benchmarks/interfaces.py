@@ -4,34 +4,41 @@
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import yaml
-from timing import outlines, paper_shapes
+from threadpoolctl import threadpool_limits
+from timing import outlines, paper_shapes, seconds
 
 import scatterfill
+from scatterfill.inversion.problem import solver_for
 from scatterfill.measurement.noise import add_noise
+from scatterfill.study.config import Setup
 
-ONE_CORE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
-
-def timed(feature, interface, size, command, **environment):
-    """Memory is that of the largest process."""
+def run(command):
+    """The seconds, and the megabytes of the largest process."""
     start = time.perf_counter()
     with Path("log").open("w") as log:
-        process = subprocess.Popen(command, shell=True, stdout=log, stderr=log, env=os.environ | environment)
-        _, status, usage = os.wait4(process.pid, 0)
+        _, status, usage = os.wait4(subprocess.Popen(command, shell=True, stdout=log, stderr=log).pid, 0)
     if status:
         sys.exit(Path("log").read_text())
-    seconds = time.perf_counter() - start
-    if feature:
-        print(f"| {feature} | {interface} | {size} | {seconds:.1f} | {usage.ru_maxrss / 1e3:.0f} |", flush=True)
-    return seconds
+    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+
+
+def report(feature, interface, size, taken, peak=None):
+    print(f"| {feature} | {interface} | {size} | {taken:.1f} | {round(peak) if peak else ''} |", flush=True)
+
+
+def timed(feature, interface, size, command):
+    report(feature, interface, size, *run(command))
 
 
 def api(code):
@@ -47,23 +54,21 @@ def workflow(arguments, **settings):
     return f"scatterfill workflow {arguments}"
 
 
-def job_records(rule, column):
-    """From Snakemake's own benchmark files, oldest first."""
-    files = sorted(Path("results/shared/benchmarks", rule).rglob("*.tsv"), key=lambda file: file.stat().st_mtime)
-    return {str(file): float(np.genfromtxt(file, names=True, delimiter="\t")[column]) for file in files}
+def longest_job(rule):
+    """The seconds and megabytes of a rule's longest job, from Snakemake's own records, which are then removed."""
+    folder = Path("results/shared/benchmarks", rule)
+    records = [np.genfromtxt(file, names=True, delimiter="\t") for file in folder.rglob("*.tsv")]
+    shutil.rmtree(folder)
+    return max((float(record["s"]), float(record["max_rss"])) for record in records)
 
 
 def commands():
-    timed(None, "", "", "scatterfill simulate kite --k 5 -o kite.npz")  # Numba compiles once
+    run("scatterfill simulate kite --k 5 -o kite.npz")  # Numba compiles once
     timed("`--help`", "command", "", "scatterfill --help")
     for k, directions in (5, 90), (50, 900):
         size, options = f"k = {k}, {directions}²", f"k={k}, directions={directions}"
-        timed(
-            "simulate a kite",
-            "command",
-            size,
-            f"scatterfill simulate kite --k {k} --directions {directions} -o kite.npz",
-        )
+        flags = f"--k {k} --directions {directions}"
+        timed("simulate a kite", "command", size, f"scatterfill simulate kite {flags} -o kite.npz")
         timed("simulate a square", "API", size, api(f"sf.simulate('square', {options})"))
         timed("convert", "command", size, "scatterfill convert kite.npz -o kite.mat")
         timed("image, direct", "command", size, "scatterfill image kite.npz -o image.png")
@@ -89,31 +94,29 @@ def retrieval():
     timed("retrieve, cached", "command", "142²", "scatterfill retrieve datalarge.npz -o out.npz")
 
 
-def far_fields(count=50_000):
-    np.save("shapes.npy", paper_shapes(count))
-    bare = (
-        "from scatterfill.inversion.problem import solver_for; from scatterfill.study.config import Setup; import time;"
-    )
-    bare += (
-        "s = solver_for(Setup().acquisition()); c = np.load('shapes.npy'); s.far_fields(c[:9], 1e-6); t = time.time();"
-    )
-    bare += f"[len(s.far_fields(part, 1e-6)) for part in np.split(c, {count // 1000})]; print(time.time() - t)"
-    timed(None, "", "", api(bare), **ONE_CORE)
-    print(f"| bare solver, no start-up or output | API | {count:,} | {float(Path('log').read_text()):.1f} | |")
-    for size, ranks in (count // 10, 2), (count, 1), (count, 2):
-        timed(None, "", "", "rm -rf results; sync")
-        timed(
-            None,
-            "",
-            "",
-            workflow("--cores 2 --until far_fields", train_size=size, shard_size={"train": size}, ranks=ranks),
-        )
-        seconds, peak = (max(job_records("far_fields", column).values()) for column in ("s", "max_rss"))
-        print(f"| far-field rule, ranks: {ranks} | workflow | {size:,} | {seconds:.1f} | {peak:.0f} |", flush=True)
+def far_fields(count=50_000, rounds=3):
+    """The best of several rounds. The bare solver gives the same single-precision matrices, and drops them."""
+    solver, shapes = solver_for(Setup().acquisition()), paper_shapes(count)
+
+    def bare():
+        with threadpool_limits(1):
+            for _ in chain.from_iterable(solver.solutions(s, 1e-6, complex64=True) for s in np.split(shapes, 50)):
+                pass
+
+    def rule(size, ranks):
+        run("rm -rf results; sync")
+        run(workflow("--cores 2 --until far_fields", train_size=size, shard_size={"train": size}, ranks=ranks))
+        return longest_job("far_fields")
+
+    report("bare solver, no start-up or output", "API", f"{count:,}", *seconds(bare, rounds=rounds))
+    cases = (count // 10, 2), (count, 1), (count, 2)
+    results = [[rule(*case) for case in cases] for _ in range(rounds)]
+    for (size, ranks), records in zip(cases, zip(*results, strict=True), strict=True):
+        report(f"far-field rule, ranks: {ranks}", "workflow", f"{size:,}", *min(records))
 
 
 def studies():
-    timed(None, "", "", "rm -rf results")
+    run("rm -rf results")
     methods = {"compact": {"epochs": 8}, "refined": {}}
     timed("from nothing to the errors below", "workflow", "8,000", workflow("--cores 2", methods=methods, noise=[0]))
     print(Path("results/s/tables/headline.md").read_text())
@@ -125,9 +128,8 @@ def streaming():
     """Needs 13 GB of disk."""
     for size in 20_000, 200_000:
         settings = {"train_size": size, "memory_mb": 50, "methods": {"compact": {"epochs": 2}}}
-        timed(None, "", "", workflow("--cores 2 --until train", **settings))
-        seconds, peak = (list(job_records("train", column).values())[-1] for column in ("s", "max_rss"))
-        print(f"| train 2 epochs, `memory_mb: 50` | workflow | {size:,} | {seconds:.1f} | {peak:.0f} |", flush=True)
+        run(workflow("--cores 2 --until train", **settings))
+        report("train 2 epochs, `memory_mb: 50`", "workflow", f"{size:,}", *longest_job("train"))
 
 
 if __name__ == "__main__":

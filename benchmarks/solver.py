@@ -38,15 +38,9 @@ def compare(k, bc, tol, count, nodes):
         hardest = [np.linalg.norm(plain(40 + 5 * k) - truth, axis=(1, 2)).argmax()]
         nodes = next(n for n in range(40 + 5 * k, 2000, 4) if worst(plain(n, few[hardest]), truth[hardest]) <= tol)
     ours, theirs = seconds(lambda: simulate_many(points, k=k, bc=bc, tol=tol), lambda: plain(nodes))
-    ours, theirs, error = (
-        ours / count,
-        theirs / len(few),
-        worst(simulate_many(points[:100], k=k, bc=bc, tol=tol), truth),
-    )
-    print(
-        f"| {k} | {bc} | {tol:g} | {1e3 * ours:.3g} | {1e3 * theirs:.3g} ({nodes}) |",
-        f"{theirs / ours:.1f}× | {error:.0e} |",
-    )
+    ours, theirs = 1e3 * ours / count, 1e3 * theirs / len(few)
+    error = worst(simulate_many(points[:100], k=k, bc=bc, tol=tol), truth)
+    print(f"| {k} | {bc} | {tol:g} | {ours:.3g} | {theirs:.3g} ({nodes}) | {theirs / ours:.1f}× | {error:.0e} |")
 
 
 if __name__ == "__main__":
