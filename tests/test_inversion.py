@@ -21,6 +21,7 @@ from scatterfill.measurement.noise import add_noise
 from scatterfill.methods.compact import Compact
 from scatterfill.physics import Physics, circle, translation
 from scatterfill.shapes import curves
+from scatterfill.shapes.families import Family
 from scatterfill.shapes.named import NAMED
 from scatterfill.study.config import Setup
 from scatterfill.study.metrics import best_shift, hausdorff
@@ -105,6 +106,20 @@ def test_noise_alone_does_not_send_a_member_of_the_family_to_the_search(monkeypa
     # No single row has enough entries to show the noise.
     assert found.noise.mean() == pytest.approx(0.01, rel=0.05)
     assert np.median(found.error_estimate / error(found.msr, truth)) < 3
+
+
+def test_a_false_minimum_of_moduli_is_left_along_its_valley():
+    """Moduli hardly tell a small shape from its neighbours that are nearly translations of it."""
+    acquisition = Setup(phased=False).acquisition()
+    shape, wrong = Family.build("paper").sample(0, "test", 3129, 3130), np.random.default_rng(0).normal(size=(16, 11))
+    guesser = refiner(BLOCK).guesser
+    problem, space = Problem(acquisition, 2), guesser.family_space(18)
+    data = problem.data(acquisition.observe(solver_for(acquisition).far_fields(shape, 1e-10)))
+    fits = Fit.start(problem, space[:16], shape + 0.6 * (wrong[:, 1:] * space.scales[0, 1:]) @ space.basis[1:], data)
+    misfits = fits.improve(30).misfit
+    stuck = fits[[np.where(misfits > 1e-6, misfits, np.inf).argmin()]]
+    assert 1e-4 < stuck.misfit[0] < 1e-3
+    assert Fit.start(problem, space, stuck.along_valleys()[0], data).improve(30).misfit.min() < 1e-7
 
 
 def test_moduli_give_the_shape_about_its_centroid():

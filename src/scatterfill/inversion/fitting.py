@@ -62,6 +62,12 @@ class Fit:
         floor = (FINEST / 30) ** 2 * self.data.power / 100
         return np.nan_to_num(self.problem.variance(self.state), posinf=1) + floor
 
+    def along_valleys(self) -> np.ndarray:
+        """Shapes [fit, start, mode] along the directions that the data fix least, where other minima lie."""
+        weakest = np.linalg.eigh(self.state.hessian)[1].mT[:, :3] * self.space.scales[:, None]
+        steps = np.concatenate([step * weakest for step in (-2.5, -1.5, -0.8, 0.8, 1.5, 2.5)], 1)
+        return self.shapes[:, None] + steps @ self.space.basis
+
     def cost(self, variance: float | np.ndarray) -> np.ndarray:
         """Minus twice the logarithm of the posterior density."""
         return self.state.squares / variance + (self.theta**2).sum(-1)

@@ -21,6 +21,9 @@ from scatterfill.solver.harmonics import resampled
 # Bounds on the misfit beyond the noise: the solver's own error, a shape that misses some, one that misses much.
 EXACT, POOR, HOPELESS = 1e-6, 0.05, 0.35
 STARTS = 24
+# Within a family: new starts, the steps between halvings, and the largest miss that gets them. A narrow miss is likely
+# a false minimum. The true one converges more slowly, and may lie along a valley from the next best.
+RETRIES = (16, 3, np.inf), (64, 10, 0.1), (8, 5, 0.1)
 CAUTION = 1.15  # on the linearised posterior, whose error would exceed twice its expectation in one case of twenty
 
 
@@ -60,19 +63,21 @@ class Refiner:
     def _within_family(self, entries: np.ndarray) -> Fit:
         guesses = self.guesser.propose(entries[:, self.inputs]).curves
         fit = self._best_of(guesses, entries)
-        if len(rows := np.flatnonzero(~(fit.unexplained <= EXACT))):
-            again = self._best_of(self.guesser.scattered(guesses[rows], 16 * self.effort), entries[rows])
-            better = again.state.squares < fit.state.squares[rows]
-            fit[rows[better]] = again[better]
+        for starts, patience, within in RETRIES:
+            if len(rows := np.flatnonzero((fit.unexplained > EXACT) & (fit.unexplained <= within))):
+                scattered = self.guesser.scattered(guesses[rows], starts * self.effort)
+                again = self._best_of(np.hstack([scattered, fit[rows].along_valleys()]), entries[rows], patience)
+                better = again.state.squares < fit.state.squares[rows]
+                fit[rows[better]] = again[better]
         return fit
 
-    def _best_of(self, guesses: np.ndarray, entries: np.ndarray) -> Fit:
-        """Start from each guess [measurement, guess, mode], and drop the worse half every few steps."""
+    def _best_of(self, guesses: np.ndarray, entries: np.ndarray, patience: int = 3) -> Fit:
+        """Start from each guess [measurement, guess, mode], and drop the worse half every `patience` steps."""
         count, starts = guesses.shape[:2]
         space = self.guesser.family_space(count * starts)
         fit = Fit.start(self.problem, space, guesses.reshape(count * starts, -1), self.problem.data(entries))
         while starts > 1:
-            order = fit.improve(3).state.squares.reshape(count, starts).argsort(1)[:, : starts // 2]
+            order = fit.improve(patience).state.squares.reshape(count, starts).argsort(1)[:, : starts // 2]
             fit, starts = fit[(order + starts * np.arange(count)[:, None]).ravel()], starts // 2
         return fit.improve(30)
 
