@@ -9,28 +9,29 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import yaml
-from threadpoolctl import threadpool_limits
 from timing import outlines, paper_shapes, seconds
 
 import scatterfill
-from scatterfill.inversion.problem import solver_for
 from scatterfill.measurement.noise import add_noise
-from scatterfill.study.config import Setup
+
+# A child inherits its parent's peak memory, so a small process stands in between.
+WATCHER = """import os, resource, sys
+failed = os.system(sys.argv[1])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(bool(failed))"""
 
 
 def run(command):
     """The seconds, and the megabytes of the largest process."""
     start = time.perf_counter()
-    with Path("log").open("w") as log:
-        _, status, usage = os.wait4(subprocess.Popen(command, shell=True, stdout=log, stderr=log).pid, 0)
-    if status:
-        sys.exit(Path("log").read_text())
-    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+    done = subprocess.run([sys.executable, "-S", "-c", WATCHER, command], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    return time.perf_counter() - start, int(done.stdout.split()[-1]) / 1e3
 
 
 def report(feature, interface, size, taken, peak=None):
@@ -95,20 +96,19 @@ def retrieval():
 
 
 def far_fields(count=50_000, rounds=3):
-    """The best of several rounds. The bare solver gives the same single-precision matrices, and drops them."""
-    solver, shapes = solver_for(Setup().acquisition()), paper_shapes(count)
+    """The best of several rounds."""
+    parts = np.split(outlines(paper_shapes(count)), count // 2000)
 
     def bare():
-        with threadpool_limits(1):
-            for _ in chain.from_iterable(solver.solutions(s, 1e-6, complex64=True) for s in np.split(shapes, 50)):
-                pass
+        for part in parts:
+            scatterfill.simulate_many(part, k=5, tol=1e-6)  # so few shapes get one core
 
     def rule(size, ranks):
         run("rm -rf results; sync")
         run(workflow("--cores 2 --until far_fields", train_size=size, shard_size={"train": size}, ranks=ranks))
         return longest_job("far_fields")
 
-    report("bare solver, no start-up or output", "API", f"{count:,}", *seconds(bare, rounds=rounds))
+    report("simulate_many, without start-up", "API", f"{count:,}", *seconds(bare, rounds=rounds))
     cases = (count // 10, 2), (count, 1), (count, 2)
     results = [[rule(*case) for case in cases] for _ in range(rounds)]
     for (size, ranks), records in zip(cases, zip(*results, strict=True), strict=True):
