@@ -1,6 +1,7 @@
 """The method `refined`: from the network's guesses to shapes that explain the data, and how far to trust them."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +22,25 @@ from scatterfill.solver.harmonics import resampled
 # Bounds on the misfit beyond the noise: the solver's own error, a shape that misses some, one that misses much.
 EXACT, POOR, HOPELESS = 1e-6, 0.05, 0.35
 STARTS = 24
-# Within a family: new starts, the steps between halvings, and the largest miss that gets them. A narrow miss is likely
-# a false minimum. The true one converges more slowly, and may lie along a valley from the next best.
-RETRIES = (16, 3, np.inf), (64, 10, 0.1), (8, 5, 0.1)
 CAUTION = 1.15  # on the linearised posterior, whose error would exceed twice its expectation in one case of twenty
+
+
+class Retry(NamedTuple):
+    """More starts within a family, for fits that miss by at most `within`, and by more than a chance of these odds."""
+
+    starts: int
+    patience: int
+    within: float
+    odds: float
+
+
+RARE = 1e-6  # retries and searches cost a thousand plain fits, so noise alone should almost never start one
+# A narrow miss is likely a false minimum. The true one converges more slowly, and may lie along a valley from another.
+RETRIES = Retry(16, 3, np.inf, 1e-3), Retry(64, 10, 0.1, RARE), Retry(8, 5, 0.1, RARE)
+
+
+def _misses(fit: Fit, odds: float) -> np.ndarray:
+    return ~(fit.problem.excess(fit.state, odds) <= EXACT**2 * fit.data.power)
 
 
 class Refiner:
@@ -53,8 +69,7 @@ class Refiner:
         left, parts = np.ones(len(entries), bool), []
         if not self.guesser.free_centre:  # a family narrow enough to be a prior of its own
             fit = self._within_family(entries)
-            # A search costs a thousand such fits, so chance alone should almost never start one.
-            left = ~(self.problem.excess(fit.state, odds=1e-6) <= EXACT**2 * fit.data.power)
+            left = _misses(fit, RARE)
             if len(rows := np.flatnonzero(~left)):
                 parts.append(_judged(fit[rows], posterior(fit[rows], self.directions, centred=False)))
         parts += [self._anywhere(entries[row]) for row in np.flatnonzero(left)]
@@ -63,8 +78,8 @@ class Refiner:
     def _within_family(self, entries: np.ndarray) -> Fit:
         guesses = self.guesser.propose(entries[:, self.inputs]).curves
         fit = self._best_of(guesses, entries)
-        for starts, patience, within in RETRIES:
-            if len(rows := np.flatnonzero((fit.unexplained > EXACT) & (fit.unexplained <= within))):
+        for starts, patience, within, odds in RETRIES:
+            if len(rows := np.flatnonzero(_misses(fit, odds) & (fit.unexplained <= within))):
                 scattered = self.guesser.scattered(guesses[rows], starts * self.effort)
                 again = self._best_of(np.hstack([scattered, fit[rows].along_valleys()]), entries[rows], patience)
                 better = again.state.squares < fit.state.squares[rows]
