@@ -22,6 +22,7 @@ from scatterfill.solver.harmonics import resampled
 # Bounds on the misfit beyond the noise: the solver's own error, a shape that misses some, one that misses much.
 EXACT, POOR, HOPELESS = 1e-6, 0.05, 0.35
 STARTS = 24
+TILTED = 1  # radians of phase on the largest obstacle, up to which a network copes with other angles
 CAUTION = 1.15  # on the linearised posterior, whose error would exceed twice its expectation in one case of twenty
 
 
@@ -96,8 +97,18 @@ class Refiner:
             fit, starts = fit[(order + starts * np.arange(count)[:, None]).ravel()], starts // 2
         return fit.improve(30)
 
+    def _as_trained(self, entries: np.ndarray) -> np.ndarray:
+        """The network's input. It knows antennas about the obstacle, and those off centre see it from other angles."""
+        a = self.thin.acquisition
+        tilt = abs(a.hub) / min(a.source_radius or np.inf, a.receiver_radius or np.inf)
+        if not a.phased or tilt * a.physics.k * self.guesser.radius < TILTED:
+            return entries[self.inputs]
+        series = SeriesFit(a, disc_power(a.physics.k * self.guesser.radius))
+        msr, _ = series(entries[None, self.searched], self.directions)
+        return Sampler(self.guesser.acquisition, self.directions)(msr)[0]
+
     def _anywhere(self, entries: np.ndarray) -> Judged:
-        starts, centre, proposal = self.guesser.starts(entries[self.inputs], STARTS * self.effort)
+        starts, centre, proposal = self.guesser.starts(self._as_trained(entries), STARTS * self.effort)
         rivals = Search(self.thin, entries[self.searched], self.effort).run(starts)
         if not rivals:
             raise ScatterfillError("no obstacle inside the antennas comes near the data; check k, the radii and units")
