@@ -50,8 +50,8 @@ def _step(angles: np.ndarray) -> float:
 def _shares(angles: np.ndarray, used: np.ndarray) -> np.ndarray:
     """Trapezoidal weights, without which uneven angles smear each scatterer far and wide."""
     order = np.flatnonzero(used)[np.argsort(angles[used] % (2 * np.pi))]
-    steps, shares = gaps(angles[used]), np.zeros(len(angles))
-    steps = np.where(steps > 6 * _step(angles[used]), _step(angles[used]), steps)  # the aperture's ends
+    steps, usual, shares = gaps(angles[used]), _step(angles[used]), np.zeros(len(angles))
+    steps = np.where(steps > 6 * usual, usual, steps)  # the aperture's ends
     shares[order] = (steps + np.roll(steps, 1)) / 2
     return shares
 

@@ -70,7 +70,7 @@ class Problem:
     def allows(self, space: Space, shapes: np.ndarray) -> np.ndarray:
         """Simple shapes that keep within reach and inside the antennas."""
         a = self.acquisition
-        far, antennas = 2.5 * self.radius, 0.98 * min(a.source_radius or np.inf, a.receiver_radius or np.inf)
+        far, antennas = 2.5 * self.radius, 0.98 * a.inner_radius
         allowed = abs(shapes).sum(-1) < min(far, antennas - abs(a.hub))  # a quick bound on the outline
         outlines = space.outlines(shapes[~allowed])
         allowed[~allowed] = (abs(outlines).max(-1) < far) & (abs(outlines - a.hub).max(-1) < antennas)

@@ -100,7 +100,7 @@ class Refiner:
     def _as_trained(self, entries: np.ndarray) -> np.ndarray:
         """The network's input. It knows antennas about the obstacle, and those off centre see it from other angles."""
         a = self.thin.acquisition
-        tilt = abs(a.hub) / min(a.source_radius or np.inf, a.receiver_radius or np.inf)
+        tilt = abs(a.hub) / a.inner_radius
         if not a.phased or tilt * a.physics.k * self.guesser.radius < TILTED:
             return entries[self.inputs]
         series = SeriesFit(a, disc_power(a.physics.k * self.guesser.radius))

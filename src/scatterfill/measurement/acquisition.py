@@ -23,6 +23,11 @@ class Acquisition:
     receiver_radius: float | None = None
     hub: complex = 0  # the centre of the antennas' circles, if the origin has been moved to the obstacle
 
+    @property
+    def inner_radius(self) -> float:
+        """Of the nearer circle of antennas; infinite for far fields."""
+        return min(self.source_radius or np.inf, self.receiver_radius or np.inf)
+
     def observe(self, msr: np.ndarray) -> np.ndarray:
         """The measured entries of complete matrices, one vector for each."""
         entries = msr[..., self.mask]

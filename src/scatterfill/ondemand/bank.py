@@ -59,7 +59,7 @@ class BankSamples:
         name = f"simulations-{digest(FORMAT, FAMILY, SHAPES, vars(physics))}.safetensors"
         bank = cached(name, _read, lambda path: _simulate(physics, path))
         self.curves, self.msr = bank["curves"].view(complex), bank["msr"]
-        room = 0.8 * min(acquisition.source_radius or np.inf, acquisition.receiver_radius or np.inf)
+        room = 0.8 * acquisition.inner_radius
         self.offset = min(OFFSET, room / 5) * acquisition.phased
         self.usable = np.flatnonzero(curves.reach(self.curves) + self.offset < room)
         if not len(self.usable):

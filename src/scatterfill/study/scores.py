@@ -7,7 +7,8 @@ import pandas as pd
 from scatterfill.study.jobs import Outcome
 
 KEYS = ["experiment", "method", "train_size", "test_set", "noise"]
-MEANS = ["e11", "e12", "e21", "e22", "error", "mse", "psnr"]
+BLOCKS = ["e11", "e12", "e21", "e22"]
+MEANS = [*BLOCKS, "error", "mse", "psnr"]
 
 
 def summarise(outcomes: dict[str, list[Outcome]]) -> pd.DataFrame:

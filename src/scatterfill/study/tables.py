@@ -10,11 +10,10 @@ from scatterfill.files import atomic
 from scatterfill.numbers import percent
 from scatterfill.study.config import HELD_OUT
 from scatterfill.study.jobs import Tabulation
-from scatterfill.study.scores import at_full_size, summarise
+from scatterfill.study.scores import BLOCKS, at_full_size, summarise
 
 STYLE = """body { font: 15px sans-serif; margin: 2em } table { border-collapse: collapse }
 td, th { padding: 4px 12px; text-align: right; border-bottom: 1px solid #ccc; white-space: nowrap }"""
-BLOCKS = ["e11", "e12", "e21", "e22"]
 JUDGEMENTS = ["error_estimate", "misfit", "under_2x", "under_3x"]
 PERCENTAGES = ["noise", "error", "median_error", "seed_spread", *BLOCKS, *JUDGEMENTS]
 
